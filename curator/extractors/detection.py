@@ -10,7 +10,7 @@ from gazehatch.curator.extractors.face_finder import Faces
 from gazehatch.curator.extractors.iris import IrisEllipse, fit_iris
 from gazehatch.curator.extractors.landmarks import Landmarks
 from gazehatch.curator.extractors.lids import lid_gap, visible_share
-from gazehatch.curator.extractors.parameters import MEASUREMENT, IrisParameters
+from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, IrisParameters
 from gazehatch.curator.media.frame import Box, Frame
 from gazehatch.schemas.columns.column import SIDES
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from gazehatch.curator.extractors.landmarks import LandmarkModel, Landmarks
 from gazehatch.curator.extractors.mediapipe_model import MediaPipeModel
-from gazehatch.curator.extractors.parameters import MEASUREMENT, SEARCH_EVERY, FaceParameters
+from gazehatch.curator.extractors.parameters.faces import SEARCH_EVERY, FaceParameters
+from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT
 from gazehatch.curator.media.frame import Box
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gazehatch.curator.extractors.landmarks import Landmarks
-from gazehatch.curator.extractors.parameters import SignatureParameters
+from gazehatch.curator.extractors.parameters.faces import SignatureParameters
 
 SIDE_PX = 48
 ANCHORS_ALIGNED = SIDE_PX * np.array([[0.32, 0.38], [0.68, 0.38], [0.5, 0.68]], np.float32)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from gazehatch.curator.extractors.parameters import SEARCH_EVERY
+from gazehatch.curator.extractors.parameters.faces import SEARCH_EVERY
 
 NEARBY_FRAMES = 2 * SEARCH_EVERY
 """A second face may be there for this long before or after it is counted."""

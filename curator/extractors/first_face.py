@@ -9,7 +9,7 @@ from scipy.ndimage import median_filter
 
 from gazehatch.curator.extractors.face_signature import as_vectors
 from gazehatch.curator.extractors.face_tracks import FaceTracks
-from gazehatch.curator.extractors.parameters import FACE_MATCH, FaceMatchParameters
+from gazehatch.curator.extractors.parameters.faces import FACE_MATCH, FaceMatchParameters
 
 
 def match_faces(

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from gazehatch.curator.extractors.detection import CROP_HALF_SIZE, Detection, Eye
-from gazehatch.curator.extractors.parameters import QualityParameters
+from gazehatch.curator.extractors.parameters.measurement import QualityParameters
 from gazehatch.webui_screens.tone import REC_709_WEIGHTS
 
 ANCHORS_ALIGNED = np.array([[4, 20], [44, 20], [24, 35]], np.float32)

@@ -12,7 +12,7 @@ import numpy as np
 
 from gazehatch.curator.extractors.eye_roi import EyeRoi
 from gazehatch.curator.extractors.iris_search import search_iris
-from gazehatch.curator.extractors.parameters import IrisParameters
+from gazehatch.curator.extractors.parameters.measurement import IrisParameters
 
 RAY_STEP = np.radians(3)
 _side = np.arange(np.radians(-60), np.radians(76), RAY_STEP)

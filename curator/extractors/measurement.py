@@ -14,7 +14,8 @@ from gazehatch.curator.extractors.detection import Detection, Eye, detect
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.extractors.face_signature import face_signature
 from gazehatch.curator.extractors.image_quality import QualityMeter
-from gazehatch.curator.extractors.parameters import FACE_SIGNATURE, MEASUREMENT, MeasurementParameters
+from gazehatch.curator.extractors.parameters.faces import FACE_SIGNATURE
+from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, MeasurementParameters
 from gazehatch.curator.extractors.reflections.cornea import cornea_patch
 from gazehatch.curator.geometry.camera import distance_mm, head_pose
 from gazehatch.curator.media.frame import Frame

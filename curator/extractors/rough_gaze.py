@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from gazehatch.curator.extractors.parameters import ROUGH_GAZE, RoughGazeParameters
+from gazehatch.curator.extractors.parameters.rough_gaze import ROUGH_GAZE, RoughGazeParameters
 from gazehatch.curator.geometry.screen import camera_deg
 from gazehatch.schemas.columns.column import SIDES
 from gazehatch.schemas.setup import Setup

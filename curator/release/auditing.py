@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.extractors.face_tracks import FaceTracks, same_eyes
-from gazehatch.curator.extractors.parameters import TRACK_COLUMNS
+from gazehatch.curator.extractors.parameters.faces import TRACK_COLUMNS
 from gazehatch.curator.privacy.disclosure import anonymised, released_device
 from gazehatch.curator.release.catalogue import damaged, members_of
 from gazehatch.curator.release.shards import read_shard

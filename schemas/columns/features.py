@@ -29,19 +29,3 @@ CLIP_FEATURES = (
     Column("focal_px", pa.float32(), "px", "The focal length behind `distance_mm`"),
     Column("focal_source", pa.string(), "", "`stated` by the recording, or `assumed`, which may be a fifth off"),
 )
-
-_CENTRE = "Centre of the screen's reflection in the {side} eye"
-
-REFLECTIONS = (
-    *each_eye("reflection_x", pa.float32(), "px", _CENTRE, stored_type=pa.float64()),
-    *each_eye("reflection_y", pa.float32(), "px", _CENTRE, stored_type=pa.float64()),
-    *each_eye("reflection_width", pa.float32(), "px", "Width of the reflection in the {side} eye"),
-    *each_eye("reflection_height", pa.float32(), "px", "Height of the reflection in the {side} eye"),
-    *each_eye("reflection_confidence", pa.float32(), "0..1", "How well the {side} reflection matches the screen"),
-    Column(
-        "reflection_vector",
-        pa.list_(pa.float32(), 4),
-        "reflection sizes",
-        "(reflection centre - iris centre) / reflection size: left x, y, right x, y; null for an eye with none",
-    ),
-)

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from gazehatch.schemas.columns.column import Column
+from gazehatch.schemas.columns.column import Column, unreleased
 
 LABELS = (
     Column("task", pa.string(), "", "`pursuit`, `fixation`, `word` or `look_ahead`"),
@@ -20,4 +20,11 @@ LABELS = (
     Column("screen_b", pa.string(), "", "The screen that fades in"),
     Column("blend", pa.float32(), "0..1", "0 shows only `screen_a`, and 1 only `screen_b`"),
     Column("screen_luminance", pa.float32(), "0..1", "Brightness of the blend on screen"),
+)
+
+LABEL_DETAILS = unreleased(
+    Column("clip_time_ms", pa.float32(), "ms", "From the clip's first refresh to the moment that the frame shows"),
+    Column("refresh_gap_ms", pa.float32(), "ms", "Time between the logged refreshes before and after that moment"),
+    Column("target_x_deg", pa.float32(), "degrees", "Target, seen from the eyes, right of the drawing area's centre"),
+    Column("target_y_deg", pa.float32(), "degrees", "Target, seen from the eyes, above the drawing area's centre"),
 )

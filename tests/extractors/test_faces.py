@@ -11,7 +11,7 @@ from gazehatch.curator.extractors.crops import eye_crop
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.extractors.finder import find_eyes
 from gazehatch.curator.extractors.measurement import measure_frames
-from gazehatch.curator.extractors.parameters import SEARCH_EVERY
+from gazehatch.curator.extractors.parameters.faces import SEARCH_EVERY
 from gazehatch.curator.media.captured import CapturedFrame
 from gazehatch.curator.media.frame import Box, overview_size
 from gazehatch.schemas.errors import BadInput

@@ -13,7 +13,10 @@ from pydantic import BaseModel
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.extractors.first_face import match_faces
 from gazehatch.curator.extractors.measurement import measure_frames
-from gazehatch.curator.extractors.parameters import FACE_MATCH, FACE_SIGNATURE, MEASUREMENT, REFLECTION, ROUGH_GAZE
+from gazehatch.curator.extractors.parameters.faces import FACE_MATCH, FACE_SIGNATURE
+from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT
+from gazehatch.curator.extractors.parameters.reflections import REFLECTION
+from gazehatch.curator.extractors.parameters.rough_gaze import ROUGH_GAZE
 from gazehatch.curator.extractors.reflections import find_reflections
 from gazehatch.curator.extractors.rough_gaze import rough_gaze
 from gazehatch.curator.labels.labeller import Labeller

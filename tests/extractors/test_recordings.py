@@ -14,7 +14,8 @@ from gazehatch.curator.media import read_frames
 from gazehatch.curator.pipeline.artifacts import batch_of_rows
 from gazehatch.curator.pipeline.stages.measurements import MEASUREMENTS
 from gazehatch.schemas.columns.column import SIDES, names
-from gazehatch.schemas.columns.features import CLIP_FEATURES, REFLECTIONS
+from gazehatch.schemas.columns.features import CLIP_FEATURES
+from gazehatch.schemas.columns.reflections import REFLECTIONS
 from gazehatch.schemas.setup import Camera, ScreenSize, Setup
 from gazehatch.simulator import eye_painting
 from gazehatch.simulator.filming import SimulatedFrame

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazehatch.curator.curation.check import Check, Frames
-from gazehatch.curator.extractors.parameters import SEARCH_EVERY
+from gazehatch.curator.extractors.parameters.faces import SEARCH_EVERY
 from gazehatch.schemas.protocol import Thresholds
 
 

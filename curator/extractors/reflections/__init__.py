@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 import pyarrow as pa
 
-from gazehatch.curator.extractors.parameters import REFLECTION, ReflectionParameters
+from gazehatch.curator.extractors.parameters.reflections import REFLECTION, ReflectionParameters
 from gazehatch.curator.extractors.reflections.cornea import IRIS_RADIUS, linear_light, specular_image
 from gazehatch.curator.extractors.reflections.corneal_projection import project_screen
 from gazehatch.curator.extractors.reflections.matching import REACH, Cornea, Match, calibrate, match
 from gazehatch.curator.extractors.reflections.tracking import Reflection, track
 from gazehatch.curator.geometry.screen import screen_cross_mm
 from gazehatch.schemas.columns.column import SIDES, names
-from gazehatch.schemas.columns.features import REFLECTIONS
+from gazehatch.schemas.columns.reflections import REFLECTIONS
 from gazehatch.schemas.setup import Setup
 
 HEATMAP = np.s_[REACH[1] - 27 : REACH[1] + 28, REACH[0] - 20 : REACH[0] + 20]

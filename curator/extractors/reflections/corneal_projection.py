@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazehatch.curator.extractors.parameters import ReflectionParameters
+from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
 from gazehatch.curator.extractors.reflections.cornea import IRIS_RADIUS
 from gazehatch.curator.geometry.camera import unit_vectors
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from gazehatch.curator.extractors.parameters import ReflectionParameters
+from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
 from gazehatch.curator.extractors.reflections.cornea import IRIS_RADIUS, MIDDLE, SpecularImage
 from gazehatch.curator.extractors.reflections.corneal_projection import CornealProjection
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gazehatch.curator.extractors.parameters import ReflectionParameters
+from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
 from gazehatch.curator.extractors.reflections.matching import REACH, Match, peak
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from gazehatch.curator.extractors.parameters import FACE_COLUMNS, FACE_SIGNATURE, FaceMatchParameters
+from gazehatch.curator.extractors.parameters.faces import FACE_COLUMNS, FACE_SIGNATURE, FaceMatchParameters
 from gazehatch.curator.pipeline.inputs import Inputs
 from gazehatch.curator.pipeline.stage import Batch, Stage
 from gazehatch.schemas.columns.measurements import FACE_MATCH

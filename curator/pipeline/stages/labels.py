@@ -7,8 +7,7 @@ from gazehatch.curator.pipeline.inputs import Inputs
 from gazehatch.curator.pipeline.stage import Batch, Raw, Stage
 from gazehatch.schemas.columns.column import names
 from gazehatch.schemas.columns.images import SCREEN_THUMBNAIL
-from gazehatch.schemas.columns.labels import LABELS
-from gazehatch.schemas.columns.measurements import LABEL_DETAILS
+from gazehatch.schemas.columns.labels import LABEL_DETAILS, LABELS
 
 
 def label_session(session: Inputs, parameters: LabelParameters) -> Iterator[Batch]:

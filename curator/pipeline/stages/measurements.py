@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 
-from gazehatch.curator.extractors.parameters import CORNEA_PATCHES, FACE_SIGNATURE, MeasurementParameters
+from gazehatch.curator.extractors.parameters.faces import FACE_SIGNATURE
+from gazehatch.curator.extractors.parameters.measurement import MeasurementParameters
+from gazehatch.curator.extractors.parameters.reflections import CORNEA_PATCHES
 from gazehatch.curator.pipeline.artifacts import BATCH_ROWS, batch_of_rows
 from gazehatch.curator.pipeline.inputs import Inputs
 from gazehatch.curator.pipeline.stage import Batch, Raw, Stage

@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from gazehatch.curator.extractors.parameters import CORNEA_PATCHES, ReflectionParameters
+from gazehatch.curator.extractors.parameters.reflections import CORNEA_PATCHES, ReflectionParameters
 from gazehatch.curator.pipeline.inputs import Inputs
 from gazehatch.curator.pipeline.stage import Batch, Stage
 from gazehatch.schemas.columns.column import SIDES, names
-from gazehatch.schemas.columns.features import REFLECTIONS
 from gazehatch.schemas.columns.images import HEATMAPS, SCREEN_THUMBNAIL
+from gazehatch.schemas.columns.reflections import REFLECTIONS
 
 EYE_COLUMNS = [f"{side}_{name}" for side in SIDES for name in ("iris_x", "iris_y", "iris_radius", "openness")]
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from gazehatch.curator.extractors.parameters import RoughGazeParameters
+from gazehatch.curator.extractors.parameters.rough_gaze import RoughGazeParameters
 from gazehatch.curator.extractors.rough_gaze import rough_gaze
 from gazehatch.curator.geometry.camera import viewing_distance_mm
 from gazehatch.curator.pipeline.inputs import Inputs
 from gazehatch.curator.pipeline.stage import Batch, Stage
 from gazehatch.schemas.columns.column import SIDES
-from gazehatch.schemas.columns.measurements import ROUGH_GAZE
+from gazehatch.schemas.columns.rough_gaze import ROUGH_GAZE
 
 EYE_COLUMNS = [
     f"{side}_{name}" for side in SIDES for name in ("iris_x", "iris_y", "iris_radius", "reflection_x", "reflection_y")

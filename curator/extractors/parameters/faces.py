@@ -1,0 +1,43 @@
+"""What can be tuned in finding faces and telling them apart."""
+
+import pyarrow as pa
+
+from gazehatch.schemas.columns.column import Column
+from gazehatch.schemas.contract import Contract
+
+# Stored results are read by these, so they are a format and not tunable.
+SEARCH_EVERY = 5
+"""Frames between searches for other faces, while there are none. A search costs more than the landmarks."""
+FACE_SIGNATURE = Column("private_face_signature", pa.binary(), "int8 vector", "The look of the measured face")
+TRACK_COLUMNS = ["frame", "frame_width", "frame_height", "face_count", "eye_bounds"]
+FACE_COLUMNS = [*TRACK_COLUMNS, "picture_change"]
+
+
+class FaceParameters(Contract):
+    min_detection_confidence: float = 0.6
+    """The score from which a face is counted. MediaPipe's detector reports none below 0.6."""
+    clearly_larger: float = 1.25
+    """At a clip's start, a face this many times wider takes over from the one that was found first."""
+
+
+class SignatureParameters(Contract):
+    black_level: float = 8
+    """Grey levels added before the logarithm, which would otherwise turn the noise in a shadow into edges."""
+    weak_edge_share: float = 0.3
+    """Of the face's mean edge strength. Weaker edges are mostly noise, and are not scaled up."""
+
+
+class FaceMatchParameters(Contract):
+    """Which frames show the session's first face. A mismatch is the distance between two unit signatures."""
+
+    max_mismatch: float = 0.4
+    """Between the distances measured for one person in a sitting and for two people: see docs/flags.md."""
+    learned_mismatch: tuple[float, float] = (0.15, 0.35)
+    """A view in this range joins the gallery. A nearer one adds nothing, and a further one is not sure enough."""
+    max_views: int = 512
+    """A full gallery is thinned by half, which bounds the cost of a frame."""
+    steady_frames: int = 5
+    """The first face is the first that holds for this long, since a camera's first frames may be dark or blurred."""
+
+
+FACE_MATCH = FaceMatchParameters()

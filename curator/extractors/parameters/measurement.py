@@ -1,0 +1,51 @@
+"""What can be tuned in measuring a clip's pixels."""
+
+from gazehatch.curator.extractors.parameters.faces import FaceParameters, SignatureParameters
+from gazehatch.curator.geometry import camera
+from gazehatch.curator.geometry.eye import EYE
+from gazehatch.schemas.contract import Contract
+
+
+class IrisParameters(Contract):
+    iris_widths_per_span: float = EYE.iris_widths_per_span
+    edge_band: float = 0.14
+    """How far an edge is looked for on either side of the ellipse."""
+    prior_mean: tuple[float, ...] = (0, 0, 0.97, 0.015, 0)
+    """The ellipse that weak edges fall back to: x, y, mean radius, flattening and slant."""
+    prior_sigma: tuple[float, ...] = (0.15, 0.15, 0.08, 0.02, 0.015)
+    rays_per_error: float = 4
+    """Neighbouring rays share their errors, so this many count as one measurement."""
+    outlier_sigmas: float = 2.5
+    """An edge this far from the ellipse has a quarter of the weight."""
+    half_confidence_error: float = 0.04
+    """The centre's standard error at which `iris_confidence` is 0.5."""
+    min_sclera_contrast: float = 0.2
+    """As a share of the sclera's level. The lines on a shut lid have less, and the palest iris more."""
+    min_openness: float = 0.25
+    """With less, too little of the iris shows to locate it."""
+
+
+class QualityParameters(Contract):
+    sharp_edge_px: float = 5
+    """Lens and codec make edges up to this wide, so that a small image is not a blurred one."""
+    cornea_sigma: float = 0.2
+    """The Gaussian window of `cornea_brightness`. It holds the screen's reflection, and little of lids or lamps."""
+    level_quantiles: tuple[float, float] = (0.02, 0.95)
+    """The black and white levels of the eye's opening: the pupil, and the sclera short of any glint."""
+
+
+class MeasurementParameters(Contract):
+    """Everything that is measured on a clip's pixels."""
+
+    face: FaceParameters = FaceParameters()
+    iris: IrisParameters = IrisParameters()
+    quality: QualityParameters = QualityParameters()
+    signature: SignatureParameters = SignatureParameters()
+    iris_radius_mm: float = EYE.iris_radius_mm
+    assumed_focal_share: float = camera.ASSUMED_FOCAL_SHARE
+    crop_jpeg_quality: int = 95
+    """Models are trained on the eye crops, while previews are only glanced at."""
+    preview_jpeg_quality: int = 75
+
+
+MEASUREMENT = MeasurementParameters()
