@@ -14,6 +14,7 @@ from gazehatch.curator.extractors.detection import Detection, Eye, detect
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.extractors.face_signature import face_signature
 from gazehatch.curator.extractors.image_quality import QualityMeter
+from gazehatch.curator.extractors.mesh_offsets import mesh_offsets
 from gazehatch.curator.extractors.parameters.faces import FACE_SIGNATURE
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, MeasurementParameters
 from gazehatch.curator.extractors.reflections.cornea import cornea_patch
@@ -72,6 +73,8 @@ def _frame_columns(frame: Frame, seen: Detection, stated_px: float | None, param
         corners = np.concatenate([eye.corners for eye in seen.eyes.values()])
         row["eye_bounds"] = ((corners + 0.5) / frame.bounds.size).clip(0, 1).ravel().tolist()
         row |= head_pose(face.eye_line, face["chin"] - face["forehead"])
+        for side in seen.eyes:
+            row |= mesh_offsets(face, side)
         row[FACE_SIGNATURE.name] = face_signature(seen.overview, face, parameters.signature)
     if radii := [eye.radius_px for eye in seen.eyes.values() if eye.iris]:
         row["distance_mm"] = distance_mm(sum(radii) / len(radii), focal_px, parameters.iris_radius_mm)

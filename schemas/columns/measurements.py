@@ -2,7 +2,15 @@
 
 import pyarrow as pa
 
-from gazehatch.schemas.columns.column import Column, unreleased
+from gazehatch.schemas.columns.column import Column, each_eye, unreleased
+
+MESH_OFFSETS = unreleased(
+    *each_eye("mesh_iris_x", pa.float32(), "eye spans", "The face mesh's {side} iris, image-right of its corners"),
+    *each_eye("mesh_iris_y", pa.float32(), "eye spans", "The face mesh's {side} iris, below its corners"),
+    *each_eye("mesh_upper_lid_y", pa.float32(), "eye spans", "The face mesh's {side} upper lid, below its corners"),
+    *each_eye("mesh_lower_lid_y", pa.float32(), "eye spans", "The face mesh's {side} lower lid, below its corners"),
+)
+"""From the middle of an eye's corners, in axes that tilt with the head. A span is from outer corner to outer corner."""
 
 IMAGE_MEASUREMENTS = unreleased(
     Column("face_brightness", pa.float32(), "0..1", "Mean grey level of the forehead, nose and cheeks"),
@@ -12,6 +20,7 @@ IMAGE_MEASUREMENTS = unreleased(
     Column("eye_black_level", pa.float32(), "0..1", "Grey level of the darkest part of the eyes, such as the pupils"),
     Column("eye_blur", pa.float32(), "iris widths", "How far edges in the eyes are spread, beyond 5 px"),
     Column("picture_change", pa.float32(), "grey levels", "Mean change from the frame before; 0 for a repeated one"),
+    *MESH_OFFSETS,
 )
 """Taken from the pixels, per clip."""
 

@@ -34,7 +34,7 @@ def measure_clip(clip: Inputs, parameters: MeasurementParameters) -> Iterator[Ba
 MEASUREMENTS = Stage(
     name="measurements",
     subject="clip",
-    version=3,
+    version=4,
     inputs=(Raw.video,),
     columns=(
         *POSITION_IN_CLIP,
