@@ -60,6 +60,8 @@ class ClipHeader(Document):
     def _frames_fit(self) -> Self:
         if len(self.frames) != len(self.log.frame_times_ms):
             raise ValueError(f"{len(self.frames)} frames have {len(self.log.frame_times_ms)} times")
+        if self.log.pairing != "time":
+            raise ValueError("a captured clip's log is paired with its frames by time")
         for index, frame in enumerate(self.frames):
             if any(p.x + p.width > self.width or p.y + p.height > self.height for p in frame.patches):
                 raise ValueError(f"a patch of frame {index} lies outside the camera frame")

@@ -1,6 +1,7 @@
 """Each frame's labels: what the display log showed one camera latency before the frame arrived."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,26 @@ import pyarrow as pa
 
 from gazehatch.curator.geometry.camera import viewing_distance_mm
 from gazehatch.curator.geometry.screen import to_cm, to_deg
-from gazehatch.curator.labels.latency import estimate_latency
+from gazehatch.curator.labels.latency import Latency, estimate_latency
 from gazehatch.curator.labels.parameters import LABELS, LIGHT_COLUMNS, LabelParameters
 from gazehatch.curator.labels.timeline import ScreenBlends, Timeline
-from gazehatch.schemas.clip_log import ClipLog
+from gazehatch.curator.tasks import recorded_tasks
+from gazehatch.schemas.clip_log import ClipLog, Pairing
 from gazehatch.schemas.setup import Setup
+
+NO_LATENCY = Latency(0, source="none")
+
+
+@dataclass(frozen=True)
+class _Clip:
+    """What labelling needs of a log, which is far larger."""
+
+    timeline: Timeline
+    task: str
+    cue: str | None
+    pairing: Pairing
+    target_cm: np.ndarray | None
+    distance_mm: float
 
 
 class Labeller:
@@ -26,29 +42,39 @@ class Labeller:
         parameters: LabelParameters = LABELS,
     ) -> None:
         self._setup, self._blends = setup, ScreenBlends(thumbnail_of)
-        self._clips, lights = {}, []
+        self._clips, lights, tasks = {}, [], recorded_tasks()
         for clip_id, log, measured in clips:
-            timeline = Timeline(log.display, self._blends.dissolve, parameters)
-            self._clips[clip_id] = timeline, log.task, log.cue, viewing_distance_mm(measured["distance_mm"])
-            lights.append((timeline, {name: measured[name].to_numpy() for name in LIGHT_COLUMNS}))
+            holds = log.task in tasks and not tasks[log.task].moving
+            timeline = Timeline(log.display, self._blends.dissolve, parameters, holds)
+            target_cm = np.array([cm or (np.nan, np.nan) for cm in log.target_cm]) if log.target_cm else None
+            distance_mm = viewing_distance_mm(measured["distance_mm"])
+            self._clips[clip_id] = _Clip(timeline, log.task, log.cue, log.pairing, target_cm, distance_mm)
+            if log.pairing != "still" and np.isfinite(timeline.light).all():
+                lights.append((timeline, {name: measured[name].to_numpy() for name in LIGHT_COLUMNS}))
         self.latency = estimate_latency(lights, setup.latency_ms, parameters)
 
-    def label(self, clip_id: str, time_ms: np.ndarray) -> dict[str, Any]:
-        """The label columns, each an array or one value for all frames. A clip without a log has none."""
-        if clip_id not in self._clips:
+    def label(self, clip_id: str, time_ms: np.ndarray, first_frame: int = 0) -> dict[str, Any]:
+        """The label columns of successive frames, each an array or one value. A clip without a log has none."""
+        if (clip := self._clips.get(clip_id)) is None:
             return {}
-        timeline, task, cue, distance_mm = self._clips[clip_id]
-        shown = timeline.seen_at(time_ms, self.latency.ms)
-        x_cm, y_cm = to_cm(shown["target_x_px"], shown["target_y_px"], self._setup)
-        x_deg, y_deg = to_deg(shown["target_x_px"], shown["target_y_px"], self._setup, distance_mm)
+        frames, latency = first_frame + np.arange(len(time_ms)), self.latency
+        if clip.pairing == "still" or (clip.pairing == "frame" and latency.source == "default"):
+            latency = NO_LATENCY
+        is_paired = clip.pairing != "time" and latency.ms == 0
+        shown = clip.timeline.rows(frames) if is_paired else clip.timeline.seen_at(time_ms, latency.ms)
+        if clip.pairing == "still":
+            shown |= dict.fromkeys(("clip_time_ms", "target_age_ms"), np.full(len(frames), np.nan))
+        x_px, y_px = shown["target_x_px"], shown["target_y_px"]
+        x_cm, y_cm = to_cm(x_px, y_px, self._setup) if clip.target_cm is None else clip.target_cm[frames].T
+        x_deg, y_deg = to_deg(x_px, y_px, self._setup, clip.distance_mm)
         return {
             **shown,
-            "task": task,
-            "cue": cue,
+            "task": clip.task,
+            "cue": clip.cue,
             "screen_thumbnail": list(map(self._blends.png, shown["screen_a"], shown["screen_b"], shown["blend"])),
-            "latency_ms": self.latency.ms,
-            "latency_uncertainty_ms": self.latency.uncertainty_ms,
-            "latency_source": self.latency.source,
+            "latency_ms": latency.ms,
+            "latency_uncertainty_ms": latency.uncertainty_ms,
+            "latency_source": latency.source,
             "target_x_cm": x_cm,
             "target_y_cm": y_cm,
             "target_x_deg": x_deg,

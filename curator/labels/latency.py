@@ -20,7 +20,7 @@ from gazehatch.curator.labels.timeline import Timeline
 class Latency:
     ms: float = LABELS.default_latency_ms
     uncertainty_ms: float | None = None
-    source: Literal["default", "measured", "stated"] = "default"
+    source: Literal["default", "measured", "stated", "none"] = "default"
 
 
 def estimate_latency(

@@ -10,6 +10,14 @@ INPUT_COLUMNS = [*LIGHT_COLUMNS, "distance_mm"]
 class LabelParameters(Contract):
     max_glide_px_per_ms: float = 2.0
     """A target that moves faster between two refreshes has jumped, and was never anywhere in between."""
+    min_jump_px: float = 10.0
+    """About a quarter of a degree. The eyes need not move for less."""
+    max_refresh_ms: float = 100.0
+    """Rows that are further apart than this are not successive refreshes."""
+    min_refresh_share: float = 0.8
+    """A log has a row a refresh if this share of its rows follow that closely. Two rows a trial reach a half."""
+    last_hold_ratio: float = 2.0
+    """No row ends the last trial. Once it has lasted this many times the longest other, its target is unsure."""
     max_outside_log_ms: float = 600
     """Just outside its log a clip shows the first or last image. Further out, nothing is known."""
 

@@ -27,6 +27,8 @@ class ScreenBlends:
 
         Light is about the square of a pixel's value, so it sags in the middle of a dissolve between unlike screens.
         """
+        if not screen_a:
+            return np.full((2, 3), np.nan)
         a, b = (self._thumbnail(name).astype(np.float32) for name in (screen_a, screen_b))
         start, change, start_squared, cross, change_squared = tone.luminance(
             np.array([a, b - a, a * a / 255, a * (b - a) / 255, (b - a) ** 2 / 255])
@@ -34,26 +36,39 @@ class ScreenBlends:
         return np.array([[start, change, 0], [start_squared, 2 * cross, change_squared]])
 
     def _png(self, screen_a: str | None, screen_b: str, blend: float) -> bytes | None:
-        if screen_a is None:
+        if not screen_a:
             return None
         pixels = thumbnails.blend(self._thumbnail(screen_a), self._thumbnail(screen_b), blend)
         return cv2.imencode(".png", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 class Timeline:
-    """A display log, interpolated between refreshes as the eye sees it."""
+    """A display log as the eye sees it. Between rows the target glides or, if it `holds`, stays where it is."""
 
     def __init__(
-        self, log: DisplayLog, dissolve: Callable[[str, str], np.ndarray], parameters: LabelParameters = LABELS
+        self,
+        log: DisplayLog,
+        dissolve: Callable[[str, str], np.ndarray],
+        parameters: LabelParameters = LABELS,
+        holds: bool = False,
     ) -> None:
         self._parameters = parameters
         self.time_ms = np.array(log.time_ms)
         self.target_px = np.array([log.target_x_px, log.target_y_px], float)
-        self.screen_a, self.screen_b = np.array(log.screen_a, object), np.array(log.screen_b, object)
-        self.blend = np.array(log.blend)
+        self.screen_a, self.screen_b = (
+            np.array([name or None for name in names], object) for names in (log.screen_a, log.screen_b)
+        )
+        self.blend = np.where(self.screen_a.astype(bool), log.blend, np.nan)
         coefficients = np.array(list(map(dissolve, log.screen_a, log.screen_b)))
         self.luminance, self.light = np.polynomial.polynomial.polyval(self.blend, coefficients.T, tensor=False)
         self._luminance_per_blend = coefficients[:, 0, 1]
+
+        steps_ms, moves_px = np.diff(self.time_ms), np.hypot(*np.diff(self.target_px))
+        self._glides = np.append((moves_px <= parameters.max_glide_px_per_ms * steps_ms) & (not holds), False)
+        self._jumped_at_ms = self._last_jumps_ms(moves_px, holds)
+        refreshes = np.count_nonzero(steps_ms <= parameters.max_refresh_ms)
+        self._lists_changes = holds and refreshes < parameters.min_refresh_share * max(len(steps_ms), 1)
+        self._last_hold_ms = parameters.last_hold_ratio * steps_ms.max() if steps_ms.any() else np.inf
 
     def seen_at(self, arrivals_ms: np.ndarray, latency_ms: float) -> dict[str, np.ndarray]:
         """The labels of frames that arrived at these times, with NaN or None where the log does not tell."""
@@ -63,25 +78,55 @@ class Timeline:
         step_ms = self.time_ms[after] - self.time_ms[before]
         progress = np.divide(moments_ms - self.time_ms[before], step_ms, np.zeros(len(step_ms)), where=step_ms > 0)
 
-        move_px = self.target_px[:, after] - self.target_px[:, before]
-        glides = np.hypot(*move_px) <= self._parameters.max_glide_px_per_ms * step_ms
-        x_px, y_px = self.target_px[:, before] + np.where(glides, move_px * progress, 0)
+        # Camera and log start together, so the first frames always show a moment before the log. That is no gap.
+        early_ms, late_ms = (self.time_ms[0] - arrivals_ms).clip(0), (moments_ms - self.time_ms[-1]).clip(0)
+        if self._lists_changes:
+            outside_ms, gap_ms = early_ms, early_ms + (late_ms - self._last_hold_ms).clip(0)
+        else:
+            outside_ms = np.maximum(early_ms, late_ms)
+            gap_ms = step_ms + outside_ms
+        known = outside_ms <= self._parameters.max_outside_log_ms
+        shown = {name: _where(known, values) for name, values in self._between(before, after, progress).items()}
+        return shown | self._timing(moments_ms, before, gap_ms)
 
+    def rows(self, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """The labels of frames that are paired with these rows."""
+        zeros = np.zeros(len(rows))
+        return self._between(rows, rows, zeros) | self._timing(self.time_ms[rows], rows, zeros)
+
+    def _between(self, before: np.ndarray, after: np.ndarray, progress: np.ndarray) -> dict[str, np.ndarray]:
+        move_px = self.target_px[:, after] - self.target_px[:, before]
+        x_px, y_px = self.target_px[:, before] + np.where(self._glides[before], move_px * progress, 0)
         screen_a, screen_b, blend = self.screen_a[before], self.screen_b[before], self.blend[before]
         same_dissolve = (self.screen_a[after] == screen_a) & (self.screen_b[after] == screen_b)
         faded = np.where(same_dissolve, (self.blend[after] - blend) * progress, 0)
-        luminance = self.luminance[before] + self._luminance_per_blend[before] * faded
-
-        # Camera and log start together, so the first frames always show a moment before the log. That is no gap.
-        outside_ms = np.maximum(self.time_ms[0] - arrivals_ms, moments_ms - self.time_ms[-1]).clip(0)
-        known = outside_ms <= self._parameters.max_outside_log_ms
         return {
-            "target_x_px": np.where(known, x_px, np.nan),
-            "target_y_px": np.where(known, y_px, np.nan),
-            "screen_a": np.where(known, screen_a, None),
-            "screen_b": np.where(known, screen_b, None),
-            "blend": np.where(known, blend + faded, np.nan),
-            "screen_luminance": np.where(known, luminance, np.nan),
-            "clip_time_ms": moments_ms - self.time_ms[0],
-            "refresh_gap_ms": step_ms + outside_ms,
+            "target_x_px": x_px,
+            "target_y_px": y_px,
+            "screen_a": screen_a,
+            "screen_b": screen_b,
+            "blend": blend + faded,
+            "screen_luminance": self.luminance[before] + self._luminance_per_blend[before] * faded,
         }
+
+    def _timing(self, moments_ms: np.ndarray, rows: np.ndarray, gap_ms: np.ndarray) -> dict[str, np.ndarray]:
+        return {
+            "clip_time_ms": moments_ms - self.time_ms[0],
+            "refresh_gap_ms": gap_ms,
+            "target_age_ms": moments_ms - self._jumped_at_ms[rows],
+        }
+
+    def _last_jumps_ms(self, moves_px: np.ndarray, holds: bool) -> np.ndarray:
+        """For each row, when the target last jumped or appeared. NaN until it has."""
+        jumps = ~self._glides[:-1] & (moves_px >= self._parameters.min_jump_px)
+        if not holds:  # Several in a row are a fast path.
+            jumps &= ~np.r_[False, jumps][:-1] & ~np.r_[jumps, False][1:]
+        is_drawn = np.isfinite(self.target_px).all(axis=0)
+        jumps |= is_drawn[1:] & ~is_drawn[:-1]
+        # A clip with one marker starts when the person is ready. The first of several is as sudden as the rest.
+        onsets = np.r_[holds and jumps.any(), jumps]
+        return np.fmax.accumulate(np.where(onsets, self.time_ms, np.nan))
+
+
+def _where(known: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.where(known, values, np.array(None if values.dtype == object else np.nan))

@@ -39,6 +39,10 @@ def count_frames(file: BinaryIO) -> int:
     return len(_decodable(read_header(file)).frames)
 
 
+def frame_times_ms(file: BinaryIO) -> list[float]:
+    return _decodable(read_header(file)).log.frame_times_ms
+
+
 def read_frames(file: BinaryIO, mirrored: bool) -> Iterator[Frame]:
     header = _decodable(read_stored_header(file))
     for entry, time_ms in zip(header.frames, header.log.frame_times_ms, strict=True):

@@ -1,7 +1,7 @@
 """The one shape of a camera frame: a small overview, and native-resolution pixels on request."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import cv2
@@ -48,6 +48,8 @@ class Frame(ABC):
     width: int
     height: int
     overview: np.ndarray
+    is_still: bool = field(default=False, kw_only=True)
+    """A photograph, which has nothing to do with the frame before it and may differ from it in size."""
 
     @property
     def bounds(self) -> Box:

@@ -33,6 +33,10 @@ CONTAINER_OPTIONS = {"protocol_whitelist": "none"}
 
 
 def count_frames(file: BinaryIO) -> int:
+    return len(frame_times_ms(file))
+
+
+def frame_times_ms(file: BinaryIO) -> list[float]:
     with _open(file) as (container, stream):
         starts = _packet_starts(container, stream)
         # Hidden frames, single fields and frames that refer to something before a cut show only on decoding.
@@ -40,29 +44,38 @@ def count_frames(file: BinaryIO) -> int:
             stream.codec_context.codec.canonical_name in ONE_FRAME_A_PACKET
             and stream.codec_context.field_order in PROGRESSIVE_FIELD_ORDERS
             and starts[0] == min(starts)
+            and len(set(starts)) == len(starts)
         ):
-            return len(starts)
+            return [float(1000 * (start - starts[0]) * (stream.time_base or 0)) for start in sorted(starts)]
     with _open(file) as (container, stream):
-        return sum(1 for _ in container.decode(stream))
+        return [time_ms for time_ms, _ in _decode(container, stream)]
 
 
 def read_frames(file: BinaryIO, mirrored: bool) -> Iterator[Frame]:
     with _open(file) as (container, stream):
         reformatter = VideoReformatter()
         pixel_aspect = stream.sample_aspect_ratio or 1
-        for index, image in enumerate(container.decode(stream)):
+        for index, (time_ms, image) in enumerate(_decode(container, stream)):
             if image.is_corrupt:
                 raise BadInput(f"Frame {index} of the video is damaged. Copy or export the video again.")
             if index == 0:
-                orientation, start_s = _orientation(image, mirrored), image.time or 0
-            # A bare stream has no timestamps, only a rate.
-            time_s = index / (stream.guessed_rate or 1) if image.pts is None else image.time - start_s
+                orientation = _orientation(image, mirrored)
             width = round(image.width * pixel_aspect)
             _check_size(width, image.height)
             if image.format.name not in ("yuv420p", "yuvj420p") or width != image.width:
                 space = Colorspace.ITU601 if image.format.is_rgb or image.format.has_palette else None
                 image = reformatter.reformat(image, width=width, format="yuv420p", dst_colorspace=space)
-            yield planar_frame(image, float(1000 * time_s), orientation)
+            yield planar_frame(image, time_ms, orientation)
+
+
+def _decode(container: InputContainer, stream: av.VideoStream) -> Iterator[tuple[float, av.VideoFrame]]:
+    """Each image with its time in milliseconds from the first."""
+    for index, image in enumerate(container.decode(stream)):
+        if index == 0:
+            start_s = image.time or 0
+        # A bare stream has no timestamps, only a rate.
+        time_s = index / (stream.guessed_rate or 1) if image.pts is None else image.time - start_s
+        yield float(1000 * time_s), image
 
 
 @contextmanager

@@ -10,7 +10,10 @@ LABELS = (
     Column("latency_ms", pa.float32(), "ms", "The session's camera latency; labels are taken at `time_ms` minus this"),
     Column("latency_uncertainty_ms", pa.float32(), "ms", "Standard error of the latency; null if it was not measured"),
     Column(
-        "latency_source", pa.string(), "", "`measured`, `stated` by the recording, or `default` where neither tells"
+        "latency_source",
+        pa.string(),
+        "",
+        "`measured`, `stated` by the recording, `default`, or `none` where the log gives each frame its own target",
     ),
     Column("target_x_px", pa.float32(), "CSS px", "Target, from the drawing area's left edge"),
     Column("target_y_px", pa.float32(), "CSS px", "Target, down from the drawing area's top edge"),
@@ -25,6 +28,7 @@ LABELS = (
 LABEL_DETAILS = unreleased(
     Column("clip_time_ms", pa.float32(), "ms", "From the clip's first refresh to the moment that the frame shows"),
     Column("refresh_gap_ms", pa.float32(), "ms", "Time between the logged refreshes before and after that moment"),
+    Column("target_age_ms", pa.float32(), "ms", "From the target's last jump to that moment; null if it made none"),
     Column("target_x_deg", pa.float32(), "degrees", "Target, seen from the eyes, right of the drawing area's centre"),
     Column("target_y_deg", pa.float32(), "degrees", "Target, seen from the eyes, above the drawing area's centre"),
 )

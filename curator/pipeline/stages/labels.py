@@ -16,16 +16,16 @@ def label_session(session: Inputs, parameters: LabelParameters) -> Iterator[Batc
     logged = ((clip.id, log, clip.table()) for clip in session.clips if (log := clip.log()))
     labeller = Labeller(logged, session.stated_setup, session.screen_thumbnail, parameters)
     for clip in session.clips:
-        for batch in clip.batches("time_ms"):
+        for batch in clip.batches("frame", "time_ms"):
             unlabelled = dict.fromkeys(names(LABELLING.columns), [None] * len(batch))
-            yield labeller.label(clip.id, batch["time_ms"].to_numpy()) or unlabelled
+            yield labeller.label(clip.id, batch["time_ms"].to_numpy(), batch["frame"][0].as_py()) or unlabelled
 
 
 LABELLING = Stage(
     name="labels",
     subject="session",
-    version=2,
-    inputs=(Raw.display, *INPUT_COLUMNS),
+    version=3,
+    inputs=(Raw.display, "frame", *INPUT_COLUMNS),
     columns=(*LABELS, *LABEL_DETAILS, SCREEN_THUMBNAIL),
     parameters=LabelParameters(),
     run=label_session,
