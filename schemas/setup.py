@@ -51,21 +51,6 @@ class Camera(Contract):
     y_mm: float | None = None
     focal_px: PositiveFloat | None = None
     """In pixels of the recorded frames. Browsers do not give it."""
-    focal_y_px: PositiveFloat | None = None
-    """Null where it equals `focal_px`."""
-    principal_x_px: float | None = None
-    """As in OpenCV's camera matrix, for the upright frame that is not mirrored. Null where it is the centre."""
-    principal_y_px: float | None = None
-    distortion: list[float] | None = Field(default=None, min_length=4, max_length=14)
-    """OpenCV's coefficients: k1, k2, p1, p2, k3 and so on."""
-
-
-class ScreenPose(Contract):
-    """A calibrated screen. Its point (x, y, 0), in mm from its top left, is at R p + t in the camera's axes."""
-
-    rotation: tuple[float, float, float]
-    """R, as a Rodrigues vector."""
-    translation_mm: tuple[float, float, float]
 
 
 class DrawingArea(Contract):
@@ -89,14 +74,12 @@ class Setup(Document):
     camera: Camera = Camera()
     drawing_area: DrawingArea | None = None
     """Null where it is the whole screen."""
-    screen_pose: ScreenPose | None = None
-    """Null where the camera lies in the screen's plane and looks straight out of it."""
-    orientation: Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"] | None = None
-    """How a phone or tablet was held, by the side that its home button was on. All else is given as it was held."""
     mirrored: bool = False
     """Whether the recorded frames are flipped left to right, as in a mirror."""
     device: str | None = Field(default=None, max_length=80)
     """A model or a class of device. It is released, so it is never a user-agent string."""
+    orientation: Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"] | None = None
+    """How a phone or tablet was held, by the side that its home button was on. All else is given as it was held."""
     provenance: dict[str, Provenance] = Field(default={}, max_length=8)
     """Keyed by `screen`, `camera` and `drawing_area`."""
     latency_ms: float | None = Field(default=None, ge=-1000, le=2000)

@@ -12,6 +12,7 @@ from gazehatch.schemas.errors import BadInput
 
 STILL_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
 MAX_STILL_BYTES = 2**28
+BLANK_SIDE_PX = 64
 
 
 @dataclass
@@ -32,6 +33,12 @@ def check_still(content: bytes) -> None:
     """Refuse what is no whole image, without decoding it."""
     if not content.startswith((b"\xff\xd8", b"\x89PNG")):
         decode_still(content)
+
+
+def blank_still(time_ms: float) -> Frame:
+    """Stands for a still that does not decode, so that the others keep their rows."""
+    pixels = np.zeros((BLANK_SIDE_PX, BLANK_SIDE_PX, 3), np.uint8)
+    return RgbFrame(time_ms, BLANK_SIDE_PX, BLANK_SIDE_PX, pixels, pixels, is_still=True)
 
 
 def decode_still(content: bytes, time_ms: float = 0, mirrored: bool = False) -> Frame:

@@ -6,6 +6,7 @@ stills     for each, its length in 4 such bytes, and then its file
 """
 
 import io
+import logging
 import os
 import struct
 from collections.abc import Iterator, Sequence
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from gazehatch.curator.media.frame import Frame
-from gazehatch.curator.media.still import MAX_STILL_BYTES, check_still, decode_still
+from gazehatch.curator.media.still import MAX_STILL_BYTES, blank_still, check_still, decode_still
 from gazehatch.schemas.clip_log import STILL_INTERVAL_MS
 from gazehatch.schemas.errors import BadInput
 
@@ -21,6 +22,8 @@ SIGNATURE = b"GHSTILL\x01"
 SUFFIX = ".ghstills"
 _NUMBER = struct.Struct("<I")
 _DAMAGED = "The file of stills is cut short or damaged. Copy or export it again."
+
+log = logging.getLogger(__name__)
 
 
 def is_stills(file: BinaryIO) -> bool:
@@ -52,7 +55,8 @@ def read_frames(file: BinaryIO, mirrored: bool) -> Iterator[Frame]:
         try:
             frame = decode_still(content, index * STILL_INTERVAL_MS, mirrored)
         except BadInput as error:
-            raise BadInput(f"Still {index + 1}: {error}") from error
+            log.warning("Still %d has no face, since it does not decode. %s", index + 1, error)
+            frame = blank_still(index * STILL_INTERVAL_MS)
         yield frame
 
 
@@ -82,7 +86,7 @@ def _packed(paths: Sequence[Path], check: bool) -> Iterator[bytes]:
     yield SIGNATURE + _NUMBER.pack(len(paths))
     for path in paths:
         try:
-            with open(path, "rb", buffering=0) as file:
+            with path.open("rb", buffering=0) as file:
                 if os.fstat(file.fileno()).st_size > MAX_STILL_BYTES:
                     raise BadInput(f"The image is larger than {MAX_STILL_BYTES >> 20} MiB. Save it as a JPEG.")
                 content = file.readall()
