@@ -19,7 +19,7 @@ FRAME_COUNT, FRAME_RATE, NOISE_LEVELS = 100, 20, 2.0
 
 def enlarged(video: Path, iris_px: float, first_frame: int = 0) -> Iterator[np.ndarray]:
     """A video's own movements and blinks. Its corneas are softer than a camera would show them at this size."""
-    with av.open(str(video)) as container:
+    with av.open(str(video), metadata_errors="ignore") as container:
         frames = (frame.to_ndarray(format="rgb24") for frame in islice(container.decode(video=0), first_frame, None))
         first = next(frames)
         crop = _face_crop(first, iris_px)
