@@ -51,6 +51,19 @@ class Camera(Contract):
     y_mm: float | None = None
     focal_px: PositiveFloat | None = None
     """In pixels of the recorded frames. Browsers do not give it."""
+    focal_y_px: PositiveFloat | None = None
+    """Where a calibration gives another focal length down the frame than across it."""
+    principal_x_px: float | None = None
+    principal_y_px: float | None = None
+    """OpenCV's cx and cy in the recorded frames. Null is their middle."""
+
+
+class ScreenPose(Contract):
+    """Takes a point of the screen, in mm from its top left and with z = 0, to the unmirrored camera's axes."""
+
+    rotation: tuple[float, float, float]
+    """A Rodrigues vector, in radians. A screen in the camera's plane has half a turn about y."""
+    translation_mm: tuple[float, float, float]
 
 
 class DrawingArea(Contract):
@@ -72,6 +85,8 @@ class Provenance(Contract):
 class Setup(Document):
     screen: ScreenSize
     camera: Camera = Camera()
+    screen_pose: ScreenPose | None = None
+    """From a calibration. Null where the screen lies in the camera's plane."""
     drawing_area: DrawingArea | None = None
     """Null where it is the whole screen."""
     mirrored: bool = False

@@ -13,13 +13,15 @@ from gazehatch.curator.extractors.crops import eye_crop, face_preview
 from gazehatch.curator.extractors.detection import Detection, Eye, detect
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.extractors.face_signature import face_signature
+from gazehatch.curator.extractors.head_fit import head_columns
 from gazehatch.curator.extractors.image_quality import QualityMeter
 from gazehatch.curator.extractors.mesh_offsets import mesh_offsets
 from gazehatch.curator.extractors.parameters.faces import FACE_SIGNATURE
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, MeasurementParameters
 from gazehatch.curator.extractors.reflections.cornea import cornea_patch
-from gazehatch.curator.geometry.camera import distance_mm, head_pose
+from gazehatch.curator.geometry.camera import camera_matrix, distance_mm, head_pose
 from gazehatch.curator.media.frame import Frame
+from gazehatch.schemas.setup import Setup
 
 FRAMES_PER_STEP = 8
 """Decoding a 4K frame pushes the face model out of the processor's caches, so each step takes several frames."""
@@ -44,29 +46,30 @@ def detect_frames(
 def measure_frames(
     frames: Iterator[Frame],
     frame_count: int,
-    stated_focal_px: float | None,
+    setup: Setup | None,
     parameters: MeasurementParameters = MEASUREMENT,
 ) -> Generator[Row, None, None]:
     """Features, image quality, crops and the private inputs of later stages. What was not measured is left out."""
     meter = QualityMeter(parameters.quality)
     with closing(detect_frames(frames, frame_count, parameters)) as detections:
         for frame, detection in detections:
-            row = _frame_columns(frame, detection, stated_focal_px, parameters)
+            row = _frame_columns(frame, detection, setup, parameters)
             row |= {name: value for name, value in meter.measure(detection).items() if not math.isnan(value)}
             for side, eye in detection.eyes.items():
                 row |= _eye_columns(side, eye, parameters)
             yield row
 
 
-def _frame_columns(frame: Frame, seen: Detection, stated_px: float | None, parameters: MeasurementParameters) -> Row:
-    focal_px = stated_px or parameters.assumed_focal_share * max(frame.width, frame.height)
+def _frame_columns(frame: Frame, seen: Detection, setup: Setup | None, parameters: MeasurementParameters) -> Row:
+    camera = camera_matrix(setup, frame.width, frame.height, parameters.assumed_focal_share)
+    focal_px = camera[0, 0]
     row: Row = {
         "time_ms": frame.time_ms,
         "frame_width": frame.width,
         "frame_height": frame.height,
         "face_count": seen.face_count,
         "focal_px": focal_px,
-        "focal_source": "stated" if stated_px else "assumed",
+        "focal_source": "stated" if setup and setup.camera.focal_px else "assumed",
         "face": face_preview(seen, parameters.preview_jpeg_quality),
     }
     if face := seen.landmarks:
@@ -75,6 +78,7 @@ def _frame_columns(frame: Frame, seen: Detection, stated_px: float | None, param
         row |= head_pose(face.eye_line, face["chin"] - face["forehead"])
         for side in seen.eyes:
             row |= mesh_offsets(face, side)
+        row |= head_columns(face.scaled(*np.divide(frame.bounds.size, seen.overview.shape[1::-1])), camera)
         row[FACE_SIGNATURE.name] = face_signature(seen.overview, face, parameters.signature)
     if radii := [eye.radius_px for eye in seen.eyes.values() if eye.iris]:
         row["distance_mm"] = distance_mm(sum(radii) / len(radii), focal_px, parameters.iris_radius_mm)

@@ -34,6 +34,8 @@ INDICES = {
     "forehead": 10,
     "nose_tip": 1,
     "chin": 152,
+    "nose_base": [98, 327],
+    "mouth_corners": [61, 291],
     "philtrum": [2, 0],
     "rigid_groups": np.array([[33, 133, 127, 234], [362, 263, 356, 454], [2, 98, 327, 164]]),
     "steady": np.array(_STEADY),

@@ -10,15 +10,37 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazehatch.curator.geometry.eye import EYE
+from gazehatch.schemas.setup import Camera, Setup
 
 ASSUMED_FOCAL_SHARE = 0.73
 """Focal length over the frame's long side. That is a view of 69 degrees; front cameras have about 60 to 80."""
 ASSUMED_FOCAL_MARGIN = 1.3
 """How far off a distance by that focal length may be. Cameras differ by about a fifth, and irises by a tenth."""
+FOCAL_ERROR_SHARES = {"assumed": 0.2, "stated": 0.02}
+"""How far a focal length may be off, by its source. A stated one still varies with focus and from unit to unit."""
 GAMMA = 2.2
 """Light is an sRGB grey level to about this power, on a screen and in a camera."""
 TYPICAL_DISTANCE_MM = 400.0
 """Between a phone's and a laptop's viewing distance, for a clip that never shows an iris."""
+
+
+def camera_matrix(
+    setup: Setup | None, width: int, height: int, assumed_focal_share: float = ASSUMED_FOCAL_SHARE
+) -> np.ndarray:
+    """The intrinsics of the upright, unmirrored frame: as far as the set-up states them, and else assumed."""
+    camera = setup.camera if setup else Camera()
+    focal_px = camera.focal_px or assumed_focal_share * max(width, height)
+    x = (width - 1) / 2 if camera.principal_x_px is None else camera.principal_x_px
+    y = (height - 1) / 2 if camera.principal_y_px is None else camera.principal_y_px
+    if setup and setup.mirrored:
+        x = width - 1 - x
+    return np.array([[focal_px, 0, x], [0, camera.focal_y_px or focal_px, y], [0, 0, 1]])
+
+
+def pixel_rays(pixels: np.ndarray, camera: np.ndarray) -> np.ndarray:
+    """The points at z = 1 that these pixels show."""
+    flat = (pixels - camera[..., :2, 2]) / camera[..., (0, 1), (0, 1)]
+    return np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1)
 
 
 def distance_mm(iris_radius_px: float, focal_px: float, iris_radius_mm: float = EYE.iris_radius_mm) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from gazehatch.schemas.setup import ScreenSize, Setup
+from gazehatch.curator.geometry.rotations import rotation_matrices
+from gazehatch.schemas.setup import ScreenPose, ScreenSize, Setup
 
 ANGLE_MM_PER_PX = 0.2
 """For degrees, which only compare the target with rough gaze. One middle value serves every screen."""
@@ -37,6 +38,35 @@ def to_cm(x_px: ArrayLike, y_px: ArrayLike, setup: Setup) -> tuple[np.ndarray, n
     x_mm = (np.asarray(x_px) + left_px) * width_mm / screen.width_px - camera_x_mm
     y_mm = camera_y_mm - (np.asarray(y_px) + top_px) * height_mm / screen.height_px
     return x_mm / 10, y_mm / 10
+
+
+def to_camera_mm(x_px: ArrayLike, y_px: ArrayLike, setup: Setup) -> np.ndarray:
+    """Points of the drawing area in the camera's axes. NaN where the set-up does not tell."""
+    screen, area = setup.screen, setup.area
+    size_mm, corner_px = np.array([[screen.width_mm, screen.height_mm], [area.x_px, area.y_px]], float)
+    flat_mm = (np.stack([x_px, y_px], axis=-1) + corner_px) * size_mm / (screen.width_px, screen.height_px)
+    rotation, translation_mm = _screen_pose(setup)
+    return flat_mm @ rotation[:, :2].T + translation_mm
+
+
+def screen_plane(setup: Setup) -> np.ndarray:
+    """Rows: the origin of `to_cm` in the camera's axes, in mm, and the directions of its x and y. NaN if unknown."""
+    rotation, translation_mm = _screen_pose(setup)
+    origin_mm = rotation[:, :2] @ np.array([setup.camera.x_mm, setup.camera.y_mm], float) + translation_mm
+    return np.array([origin_mm, rotation[:, 0], -rotation[:, 1]])
+
+
+def camera_on_screen_mm(pose: ScreenPose) -> tuple[float, float]:
+    """The point of the screen's plane that is nearest to the camera, as `Camera.x_mm` and `y_mm`."""
+    x_mm, y_mm, _ = -np.array(pose.translation_mm) @ rotation_matrices(pose.rotation)
+    return float(x_mm), float(y_mm)
+
+
+def _screen_pose(setup: Setup) -> tuple[np.ndarray, np.ndarray]:
+    if pose := setup.screen_pose:
+        return rotation_matrices(pose.rotation), np.array(pose.translation_mm)
+    # The participant's right is the image's left.
+    return np.diag([-1.0, 1, -1]), np.array([setup.camera.x_mm, setup.camera.y_mm, 0], float) * (1, -1, 1)
 
 
 def without_wrong_centimetres(frames: pa.Table, setup: Setup | None) -> pa.Table:

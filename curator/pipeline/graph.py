@@ -48,7 +48,8 @@ class Graph:
         for column in stage.columns:
             if column.name in self.columns or (column.name in names(IDENTITY) and column not in IDENTITY):
                 raise BadStage(f"The stage {stage.name} declares {column.name!r}, which is taken. Rename the column.")
-            if column.file == PREVIEWS_FILE and (column.released or not column.is_image):
+            may_be_erased = column.is_private or (column.is_image and not column.released)
+            if column.file == PREVIEWS_FILE and not may_be_erased:
                 raise BadStage(f"{column.name!r} is erased with the raw clips, so it must be an unreleased image.")
             self.columns[column.name], self.producers[column.name] = column, stage
 

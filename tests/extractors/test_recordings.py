@@ -115,7 +115,7 @@ def test_a_black_screen_or_an_absurd_set_up_gives_heatmaps_all_the_same(simulate
     screen = ScreenSize.model_construct(width_px=430, height_px=932, width_mm=width_mm, height_mm=2 * width_mm)
     setup = Setup.model_construct(screen=screen, camera=Camera(focal_px=focal_px))
     with (simulated_recording / "clip-000.ghclip").open("rb") as media:
-        measured = [row | {"frame": 0} for row in measure_frames(read_frames(media), 30, focal_px)]
+        measured = [row | {"frame": 0} for row in measure_frames(read_frames(media), 30, setup)]
     rows = batch_of_rows(MEASUREMENTS, measured).filter(pc.field("left_iris_x").is_valid())
     for count in (1, len(rows)):
         found = find_reflections(rows[:count], [np.full((101, 50, 3), level, np.uint8)] * count, setup)

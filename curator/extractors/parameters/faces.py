@@ -4,11 +4,22 @@ import pyarrow as pa
 
 from gazehatch.schemas.columns.column import Column
 from gazehatch.schemas.contract import Contract
+from gazehatch.schemas.sources import PREVIEWS_FILE
 
 # Stored results are read by these, so they are a format and not tunable.
 SEARCH_EVERY = 5
 """Frames between searches for other faces, while there are none. A search costs more than the landmarks."""
 FACE_SIGNATURE = Column("private_face_signature", pa.binary(), "int8 vector", "The look of the measured face")
+LANDMARK_COUNT = 478
+FACE_LANDMARKS = Column(
+    "private_face_landmarks", pa.binary(), "float32 px", "x and y of each landmark in the frame", file=PREVIEWS_FILE
+)
+HEAD_FIT = Column(
+    "private_head_fit",
+    pa.list_(pa.float32(), 9),
+    "radians, mm",
+    "The head's rotation, then the point between the eyes and the face centre for a head of average size",
+)
 TRACK_COLUMNS = ["frame", "frame_width", "frame_height", "face_count", "eye_bounds"]
 FACE_COLUMNS = [*TRACK_COLUMNS, "picture_change"]
 
@@ -38,6 +49,11 @@ class FaceMatchParameters(Contract):
     """A full gallery is thinned by half, which bounds the cost of a frame."""
     steady_frames: int = 5
     """The first face is the first that holds for this long, since a camera's first frames may be dark or blurred."""
+
+
+class HeadSizeParameters(Contract):
+    iris_weight: float = 0.6
+    """The irises' say in the head's size, against the average face's."""
 
 
 FACE_MATCH = FaceMatchParameters()

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from gazehatch.curator.pipeline.graph import Graph, digest_of
 from gazehatch.curator.pipeline.stages.first_face import FIRST_FACE
+from gazehatch.curator.pipeline.stages.gaze_3d import GAZE_LABELLING, HEAD_PLACEMENT
 from gazehatch.curator.pipeline.stages.labels import LABELLING
 from gazehatch.curator.pipeline.stages.measurements import MEASUREMENTS
 from gazehatch.curator.pipeline.stages.reflections import REFLECTION_SEARCH
@@ -13,7 +14,9 @@ from gazehatch.schemas.columns import IMAGE_COLUMNS, STORED_COLUMNS
 from gazehatch.schemas.columns.column import Column, names
 from gazehatch.schemas.registry import Registry
 
-STAGES = Registry("stage", MEASUREMENTS, FIRST_FACE, LABELLING, REFLECTION_SEARCH, ROUGH_GAZE_ESTIMATE)
+STAGES = Registry(
+    "stage", MEASUREMENTS, FIRST_FACE, LABELLING, REFLECTION_SEARCH, ROUGH_GAZE_ESTIMATE, HEAD_PLACEMENT, GAZE_LABELLING
+)
 
 _graph_of = lru_cache(1)(Graph)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 
-from gazehatch.curator.extractors.parameters.faces import FACE_SIGNATURE
+from gazehatch.curator.extractors.parameters.faces import FACE_LANDMARKS, FACE_SIGNATURE, HEAD_FIT
 from gazehatch.curator.extractors.parameters.measurement import MeasurementParameters
 from gazehatch.curator.extractors.parameters.reflections import CORNEA_PATCHES
 from gazehatch.curator.pipeline.artifacts import BATCH_ROWS, batch_of_rows
@@ -20,8 +20,7 @@ from gazehatch.schemas.errors import BadInput
 def measure_clip(clip: Inputs, parameters: MeasurementParameters) -> Iterator[Batch]:
     from gazehatch.curator.extractors.measurement import measure_frames  # OpenCV
 
-    focal_px = clip.setup.camera.focal_px if clip.setup else None
-    with clip.video() as frames, closing(measure_frames(frames, clip.frame_count, focal_px, parameters)) as rows:
+    with clip.video() as frames, closing(measure_frames(frames, clip.frame_count, clip.setup, parameters)) as rows:
         numbered = (row | {"frame": index} for index, row in enumerate(islice(rows, clip.frame_count)))
         count = 0
         while group := list(islice(numbered, BATCH_ROWS)):
@@ -42,6 +41,8 @@ MEASUREMENTS = Stage(
         *IMAGE_MEASUREMENTS,
         *CORNEA_PATCHES,
         FACE_SIGNATURE,
+        HEAD_FIT,
+        FACE_LANDMARKS,
         *EYE_CROPS,
         FACE_PREVIEW,
     ),

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from gazehatch.curator.curation.geometric import drawing_area_cm
 from gazehatch.curator.release.configurations.base import Columns, released_columns
+from gazehatch.curator.release.configurations.session_geometry import GEOMETRY_COLUMNS, geometry_row
 from gazehatch.curator.release.shards import Row
 from gazehatch.schemas.columns.column import Column
 from gazehatch.schemas.release import Member
@@ -28,7 +29,7 @@ FROM_FIRST_FRAME = (
     "frame_width",
     "frame_height",
 )
-ONLY_FOR_FILTERS = {"camera_focal_px"}
+ONLY_FOR_FILTERS = {"camera_focal_px", "camera_focal_y_px", "camera_principal_x_px", "camera_principal_y_px"}
 """In a session's row, but not in its table."""
 _FRAMES = Column("frames", pa.int32(), "", "Usable frames")
 SESSION_COLUMNS = (
@@ -52,6 +53,7 @@ SESSION_COLUMNS = (
     Column("area_centre_y_cm", pa.float32(), "cm", "The drawing area's centre, up from the camera"),
     Column("area_width_cm", pa.float32(), "cm", "Width of the drawing area"),
     Column("area_height_cm", pa.float32(), "cm", "Height of the drawing area"),
+    *GEOMETRY_COLUMNS,
 )
 PARTICIPANT_COLUMNS = (
     Column("fold", pa.int32(), "", "For k-fold cross-validation, from 0"),
@@ -71,6 +73,7 @@ def session_row(frames: pa.Table, number: int, setup: Setup | None) -> Row:
         "clips": len(frames["clip"].unique()),
         "frames": pc.sum(frames["usable"]).as_py(),
         "fps": 1000 / interval_ms if interval_ms else None,
+        **geometry_row(frames, setup),
     }
     if setup:
         for prefix, part in (("screen", setup.screen), ("camera", setup.camera), ("area", setup.area)):
