@@ -9,6 +9,7 @@ from gazehatch.curator.pipeline.artifacts import NUMBER_ROWS, conform, read_batc
 from gazehatch.curator.pipeline.stages import stage_graph, stored_columns
 from gazehatch.curator.storage.derived import reading_table, writing_table
 from gazehatch.curator.storage.files import Files
+from gazehatch.curator.storage.frame_ids import frame_ids
 from gazehatch.schemas.columns.column import IMAGE, arrow_schema
 from gazehatch.schemas.sources import ProcessedSession
 
@@ -17,6 +18,7 @@ def read_stored(files: Files, session: ProcessedSession) -> pa.Table:
     """The session's `stored_columns`. One that an earlier result lacks is null until it is processed again."""
     with reading_table(files, session.frames_key) as parquet:
         table = parquet.read(use_threads=False)
+    table = table.append_column("frame_id", frame_ids(session))
     if "same_face" not in table.column_names:
         from gazehatch.curator.extractors.first_face import match_by_position  # OpenCV and SciPy
 
@@ -31,7 +33,7 @@ def read_images(files: Files, session: ProcessedSession, columns: Sequence[str],
 
 
 def write_frame_table(files: Files, session: ProcessedSession) -> None:
-    graph, schema = stage_graph(), arrow_schema(stored_columns())
+    graph, schema = stage_graph(), arrow_schema(column for column in stored_columns() if column.name != "frame_id")
     wanted = [name for name in schema.names if name in graph.columns]
     clip_of_row = np.repeat(np.arange(len(session.clips)), [clip.frame_count for clip in session.clips])
     clip_names = pa.array([clip.name for clip in session.clips]).take(clip_of_row)

@@ -16,6 +16,7 @@ from gazehatch.curator.release.shards import read_shard
 from gazehatch.curator.storage.files import Files
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.columns.column import names
+from gazehatch.schemas.columns.identity import CALIBRATION_POINT
 from gazehatch.schemas.columns.labels import LABELS
 from gazehatch.schemas.release import LABELS_SHARD, Member, ReleaseConfig
 from gazehatch.schemas.tables.privacy import Withdrawal
@@ -166,7 +167,8 @@ def _change(files: Files, participant: str, old: Member | None, new: Member | No
 
 
 def _by_frame(labels: pa.Table) -> pd.DataFrame:
-    flat = flattened(labels)
+    # One frame more or less can move a calibration point, which changes no other frame.
+    flat = flattened(labels.select([name for name in labels.column_names if name != CALIBRATION_POINT.name]))
     # pandas cannot compare cells that hold lists, as those of a plugin's column may.
     cells = [list(map(repr, each.to_pylist())) if pa.types.is_nested(each.type) else each for each in flat]
     return pa.table(cells, names=flat.column_names).to_pandas().set_index(FRAME_KEY)

@@ -4,7 +4,10 @@ import pyarrow as pa
 
 from gazehatch.schemas.columns.column import Column
 
+FRAME_ID = Column("frame_id", pa.string(), "", "The same in the workspace and in every release. It names nobody")
+
 IDENTITY = (
+    FRAME_ID,
     Column("participant", pa.string(), "", "The person's pseudonym. Outside a release, an import keeps its given ID"),
     Column("session", pa.string(), "", "One sitting of one person"),
     Column(
@@ -16,3 +19,11 @@ IDENTITY = (
 )
 
 POSITION_IN_CLIP = tuple(column for column in IDENTITY if column.name in ("frame", "time_ms"))
+
+CALIBRATION_POINT = Column(
+    "calibration_point",
+    pa.int8(),
+    "",
+    "Marks a person's fixed calibration frames: 1 at the centre, 2 to 5 at the corners, 6 to 9 at the edges. Else null",
+)
+"""Only releases have it."""

@@ -38,7 +38,8 @@ def test_a_session_imports_back_to_the_same_labels_features_and_images(simulated
     def everything(session):
         with simulated_study.reading() as db:
             [record] = load_sessions(db, RecordingSession.id == session)
-        frames = judged_frames(simulated_study.files, record).drop_columns(["participant", "session", "clip"])
+        frames = judged_frames(simulated_study.files, record)
+        frames = frames.drop_columns(["frame_id", "participant", "session", "clip"])
         return frames, read_images(simulated_study.files, record.processed, names(IMAGE_COLUMNS), 0, len(frames))
 
     for original, again in zip(everything(session_id), everything(imported.session), strict=True):

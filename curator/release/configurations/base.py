@@ -15,6 +15,7 @@ from gazehatch.curator.release.shards import Rows
 from gazehatch.curator.storage.files import Files
 from gazehatch.curator.tasks import tasks_released_in
 from gazehatch.schemas.columns.column import Column, arrow_schema, names
+from gazehatch.schemas.columns.identity import CALIBRATION_POINT
 from gazehatch.schemas.errors import GazehatchError
 from gazehatch.schemas.sources import ProcessedSession
 
@@ -25,7 +26,7 @@ Columns = tuple[Column, ...]
 
 
 def released_frame_columns() -> Columns:
-    return tuple(column for column in frame_columns() if column.released)
+    return (*(column for column in frame_columns() if column.released), CALIBRATION_POINT)
 
 
 def released_columns(*wanted: str) -> Columns:
@@ -55,7 +56,7 @@ class ImageBlock:
 @dataclass(frozen=True)
 class SessionFrames:
     frames: pa.Table
-    """Every frame's `frame_columns()`, with ordinals, hashes and session times in place of names and clock times."""
+    """`frame_columns()` and `calibration_point`. Ordinals, hashes and session times replace names and clock times."""
     processed: ProcessedSession
     images: ImageBlock
 

@@ -12,12 +12,15 @@ from gazehatch.curator.extractors.crops import between_corners, pupil_position
 from gazehatch.curator.extractors.detection import CROP_HALF_SIZE
 from gazehatch.curator.release.configurations.base import SessionFrames, released_columns
 from gazehatch.curator.release.shards import Row
-from gazehatch.schemas.columns.column import IMAGE, SIDES, each_eye
+from gazehatch.schemas.columns.column import IMAGE, SIDES, Column, each_eye
 
-FRAME_INPUTS = ("time_ms", "eye_bounds", "frame_width", "frame_height")
+FRAME_INPUTS = ("frame_id", "time_ms", "eye_bounds", "frame_width", "frame_height")
 EYE_INPUTS = tuple(f"{side}_{name}" for side in SIDES for name in ("eye", "iris_x", "iris_y", "iris_radius"))
 GREY_EYE = "60 x 36 grey PNG"
-GREY_FRAMES = each_eye("frames", pa.list_(IMAGE), GREY_EYE, "The {side} eye between its corners, in each usable frame")
+GREY_FRAMES = (
+    *each_eye("frames", pa.list_(IMAGE), GREY_EYE, "The {side} eye between its corners, in each usable frame"),
+    Column("frame_ids", pa.list_(pa.string()), "", "The `frame_id` of each of those frames"),
+)
 
 
 def grey_clips(sessions: list[SessionFrames], configuration: str, *others: str) -> Iterator[list[Row]]:
@@ -33,7 +36,8 @@ def grey_clips(sessions: list[SessionFrames], configuration: str, *others: str) 
 
 
 def encoded_frames(clip: list[Row]) -> Row:
-    return {f"{side}_frames": [png(frame[f"{side}_grey"]) for frame in clip] for side in SIDES}
+    images = {f"{side}_frames": [png(frame[f"{side}_grey"]) for frame in clip] for side in SIDES}
+    return images | {"frame_ids": [frame["frame_id"] for frame in clip]}
 
 
 def png(grey: np.ndarray) -> bytes:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from gazehatch.curator.release.configurations.base import Configuration, SessionFrames, released_columns
 from gazehatch.schemas.columns.column import Column
 
-STORED = ("participant", "session", "clip", "frame", "synthetic", "cue", "left_eye", "right_eye")
+STORED = ("frame_id", "participant", "session", "clip", "frame", "synthetic", "cue", "left_eye", "right_eye")
 LOOKING = Column("looking", pa.bool_(), "", "The person was cued to look at the camera")
 
 

@@ -22,6 +22,7 @@ from gazehatch.curator.privacy.disclosure import (
 from gazehatch.curator.release.configurations import chosen
 from gazehatch.curator.release.configurations.base import ImageBlock, SessionFrames
 from gazehatch.curator.release.configurations.tables import session_row
+from gazehatch.curator.release.selection.calibration import with_calibration_points
 from gazehatch.curator.release.selection.contents import attributes_of, passes
 from gazehatch.curator.release.shards import ShardSpec, ShardStore, fingerprint
 from gazehatch.curator.storage.workspace import Workspace
@@ -110,6 +111,7 @@ def contribute(
         screen_sources=sources,
     )
     if store:
+        sessions = with_calibration_points(sessions)
         inputs = fingerprint(*(part for each in sessions for part in (each.frames, each.processed.model_dump_json())))
         specs = [
             ShardSpec(each.name, f"{inputs}-{each.version}", each.columns(), each.rows(sessions))
