@@ -17,6 +17,7 @@ from pydantic import (
 from gazehatch.schemas.audience import AUDIENCES, Audience
 from gazehatch.schemas.clip_log import DEFAULT_TASK, TaskName
 from gazehatch.schemas.contract import Contract
+from gazehatch.schemas.datasheet import Dataset
 from gazehatch.schemas.document import FORMAT_KEY, Document, Json
 from gazehatch.schemas.licences import check_licence
 from gazehatch.schemas.protocol_texts import CONSENT_PLACEHOLDERS, DEFAULT_CONSENT, check_placeholders
@@ -206,6 +207,7 @@ class Outline(OpenDocument):
     consent: Consent = Consent()
     recruiting: Recruiting = Recruiting()
     data: Data = Data()
+    dataset: Dataset = Dataset()
 
 
 class Protocol(Outline):

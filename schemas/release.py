@@ -13,9 +13,10 @@ SPLITS = ("train", "validation", "test")
 
 CARD = "README.md"
 MANIFEST = "release.json"
+CITATION, CROISSANT = "CITATION.cff", "croissant.json"
 SHARDS = "data/*/*/p????????????.parquet"
 PLOTS = "assets/card-*.png"
-LAYOUT = (CARD, MANIFEST, PLOTS, SHARDS)
+LAYOUT = (CARD, MANIFEST, CITATION, CROISSANT, PLOTS, SHARDS)
 """Patterns for every file that a release puts in a folder or a repository. No other file is ever touched."""
 
 LABELS_SHARD = "labels"

@@ -19,7 +19,7 @@ def test_a_release_joins_the_workspace_on_frame_id(released, gazehatch, tmp_path
         assert all(same[column].equals(rows[column]) for column in ("session", "frame", "target_x_px"))
     marked = table_of(tmp_path / "copy", "labels").select(["participant", "calibration_point"]).to_pandas()
     for _, points in marked.groupby("participant")["calibration_point"]:
-        assert set(points.dropna()) == set(range(1, 10)) and points.notna().mean() < 0.2
+        assert set(points.dropna()) == set(range(1, 10)) and points.count() <= max(9, len(points) / 10)
 
 
 def test_an_id_leads_back_to_its_frame(released):

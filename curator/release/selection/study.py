@@ -73,6 +73,10 @@ def select_members(
     notes = [waiting] if under_way else []
     if not members:
         raise Conflict(" ".join([_why_empty(left_out, settings), *notes]))
+    if settings.audience != "team" and (missing := complete.dataset.unanswered):
+        notes.append(
+            f"The card's datasheet lacks: {', '.join(missing)}. Fill in [dataset] with `gazehatch study update`."
+        )
     recipe = ReleaseConfig(settings=settings, pipeline_version=pipeline_version(), protocol=protocol, left_out=left_out)
     with workspace.reading() as db:
         contents = split_members(db, study_id, Contents(recipe, members, notes))
