@@ -65,6 +65,7 @@ def study(link_token: str) -> Json:
         "consent_text": text,
         "consent_version": enrolment.consent_version(text),
         "audiences": protocol.consent.audiences,
+        "asks_for_faces": protocol.consent.faces == "ask",
         "questions": [question.model_dump() for question in protocol.questions],
     }
 

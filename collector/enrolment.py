@@ -4,7 +4,7 @@ import hashlib
 import secrets
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StrictBool, StringConstraints
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -30,9 +30,15 @@ class Agreement(Contract):
     agreed: Literal[True]
     eligible: Literal[True]
     audience: Audience
+    share_faces: StrictBool = False
+    """Whether that audience may also have pictures of the whole face."""
     recruiting_id: RecruitingId | None = None
     token: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{32}$")
     """Drawn at random by the client, so that a request whose reply was lost can be repeated."""
+
+    @property
+    def face_audience(self) -> Audience:
+        return self.audience if self.share_faces else "team"
 
 
 def consent_version(text: str) -> str:
@@ -74,7 +80,9 @@ def join(db: Session, study: Study, agreement: Agreement) -> tuple[Visit, str]:
         raise Refusal("consent_changed")
     if agreement.audience not in protocol.consent.audiences:
         raise BadInput(f"This study offers the audiences {', '.join(protocol.consent.audiences)}.")
-    participant = enrol(db, study.id, agreement.audience, consent_text=text)
+    if agreement.share_faces and protocol.consent.faces != "ask":
+        raise BadInput("This study does not ask for faces. They stay with its team.")
+    participant = enrol(db, study.id, agreement.audience, agreement.face_audience, consent_text=text)
     if agreement.recruiting_id:
         identify(db, participant, RECRUITING, agreement.recruiting_id)
     visit = Visit(participant=participant, study_id=study.id, token_sha256=_sha256(token))
@@ -111,7 +119,8 @@ def _joined_before(db: Session, study: Study, agreement: Agreement, token: str) 
     if erased_link(db, token):
         raise Refusal("unknown_participant")
     visit = db.scalar(select(Visit).filter_by(token_sha256=_sha256(token)))
-    if visit and (visit.study_id, visit.participant.audience) != (study.id, agreement.audience):
+    asked = (study.id, agreement.audience, agreement.face_audience)
+    if visit and (visit.study_id, visit.participant.audience, visit.participant.face_audience) != asked:
         raise Conflict("This token has joined with another consent. Draw a new one for each person.")
     return visit
 

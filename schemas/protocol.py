@@ -20,7 +20,12 @@ from gazehatch.schemas.contract import Contract
 from gazehatch.schemas.datasheet import Dataset
 from gazehatch.schemas.document import FORMAT_KEY, Document, Json
 from gazehatch.schemas.licences import check_licence
-from gazehatch.schemas.protocol_texts import CONSENT_PLACEHOLDERS, DEFAULT_CONSENT, check_placeholders
+from gazehatch.schemas.protocol_texts import (
+    CONSENT_PLACEHOLDERS,
+    DEFAULT_CONSENT,
+    check_placeholders,
+    with_faces_placeholder,
+)
 
 MAX_CHANGES_PER_S = 3
 """WCAG 2.3.1 allows three flashes a second. Every change of screen is counted as one."""
@@ -128,8 +133,17 @@ class Consent(Contract):
     """Younger people are turned away, as are people with photosensitive epilepsy."""
     audiences: Annotated[list[Audience], Distinct] = Field(default=list(AUDIENCES), min_length=1)
     """The choices of how far a person's data may go: "team", "gated" (approved researchers) and "public"."""
+    faces: Literal["team", "ask"] = "team"
+    """With "ask", a separate box lets each person share pictures of their whole face as widely as their other data."""
     text: Annotated[str, NotBlank, KnownPlaceholders] = Field(default=DEFAULT_CONSENT, max_length=50_000)
-    """Markdown. {ethics_approval}, {contact} and {retention} become sentences; {minutes} and {upload_mb}, numbers."""
+    """Markdown. {ethics_approval}, {contact}, {faces}, {retention} become sentences; {minutes}, {upload_mb} numbers."""
+
+    @model_validator(mode="after")
+    def _explains_faces(self) -> Self:
+        """A study's own text may promise that faces stay with the team, and only its author can tell where."""
+        if self.faces == "ask" and "{faces}" not in with_faces_placeholder(self.text):
+            raise ValueError("to ask for faces, put {faces} in the text, in place of what it says about whole faces")
+        return self
 
 
 class Recruiting(Contract):

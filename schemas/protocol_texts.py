@@ -6,11 +6,16 @@ from collections.abc import Collection, Mapping
 from importlib.resources import files
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-CONSENT_PLACEHOLDERS = ("ethics_approval", "contact", "retention", "minutes", "upload_mb")
+CONSENT_PLACEHOLDERS = ("ethics_approval", "contact", "faces", "retention", "minutes", "upload_mb")
 
 PAGE_TEXTS: dict[str, str] = tomllib.loads((files("gazehatch.schemas") / "protocol_texts.toml").read_text("utf-8"))
 """Each task adds its own."""
 DEFAULT_CONSENT = PAGE_TEXTS.pop("consent")
+
+
+def with_faces_placeholder(consent: str) -> str:
+    """Earlier forms spelt out the sentence that {faces} now stands for."""
+    return consent.replace(PAGE_TEXTS["consent_faces_team"], "{faces}")
 
 
 def fill(text: str, values: Mapping[str, object]) -> str:

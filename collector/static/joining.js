@@ -23,12 +23,13 @@ export async function join() {
     : settings;
   if (refusal) throw new Problem(refusal);
   await askOrLeave("welcome", "turned-away");
-  const { audience } = await askOrLeave("consent", "declined");
+  const { audience, share_faces } = await askOrLeave("consent", "declined");
 
   // The token is drawn and kept first, so that neither a retry nor a reload enrols twice when the reply is lost.
   const [token, before] = [newToken(), recall()];
   const { consent_version } = settings;
-  const agreement = { consent_version, audience, agreed: true, eligible: true, recruiting_id: recruitingId, token };
+  const choices = { audience, share_faces: Boolean(share_faces) };
+  const agreement = { consent_version, ...choices, agreed: true, eligible: true, recruiting_id: recruitingId, token };
   replaceMemory({ token });
   await claimTab(token);
   const visit = await call("POST", `${study}/participants`, agreement).catch((error) => {

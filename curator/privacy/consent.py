@@ -10,7 +10,7 @@ from gazehatch.curator.tasks import default_texts
 from gazehatch.curator.tasks.plans import make_plan
 from gazehatch.schemas.plan import ClipPlan
 from gazehatch.schemas.protocol import Protocol
-from gazehatch.schemas.protocol_texts import fill
+from gazehatch.schemas.protocol_texts import fill, with_faces_placeholder
 from gazehatch.schemas.setup import ScreenSize, Setup
 
 FRAME_BUDGET_BYTES = 140_000
@@ -51,12 +51,15 @@ def consent_text(protocol: Protocol) -> str:
         "ethics_approval": consent.ethics_approval
         and fill(texts["consent_ethics_approval"], {"approval": consent.ethics_approval}),
         "contact": consent.contact and fill(texts["consent_contact"], {"contact": consent.contact}),
+        "faces": texts[f"consent_faces_{consent.faces}"],
         "retention": fill(texts["consent_retention"], {"days": days}) if days else texts["consent_no_retention"],
     }
     # A researcher who set these means participants to see them, also under a text of their own.
     required = ["retention"] * bool(days) + ["ethics_approval", "contact"]
     missing = [f"{{{name}}}" for name in required if f"{{{name}}}" not in consent.text]
-    return fill("\n\n".join([consent.text, *missing]), placeholders | vars(expected_effort(protocol))).strip()
+    return fill(
+        "\n\n".join([with_faces_placeholder(consent.text), *missing]), placeholders | vars(expected_effort(protocol))
+    ).strip()
 
 
 def as_html(text: str) -> Markup:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import ColumnElement, exists
+from sqlalchemy import ColumnElement, exists, or_
 from sqlalchemy.orm import aliased
 
 from gazehatch.schemas.audience import AUDIENCES, Audience
@@ -36,11 +36,12 @@ KNOWN_SOURCES = {
 """How the collector says that it found a part of the set-up."""
 
 
-def agreed_to(audience: Audience) -> ColumnElement[bool]:
+def agreed_to(audience: Audience, *, faces: bool = False) -> ColumnElement[bool]:
     """Picks the enrolments that this audience may get. The narrowest consent of a person holds for all of theirs."""
     any_theirs = aliased(Participant)
     narrower = AUDIENCES[: AUDIENCES.index(audience)]
-    return ~exists().where(any_theirs.person_id == Participant.person_id, any_theirs.audience.in_(narrower))
+    refuses = or_(any_theirs.audience.in_(narrower), any_theirs.face_audience.in_(narrower if faces else ()))
+    return ~exists().where(any_theirs.person_id == Participant.person_id, refuses)
 
 
 def released_device(device: str | None, imported: bool, settings: ReleaseSettings) -> str | None:

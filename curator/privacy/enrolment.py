@@ -6,16 +6,22 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.storage.studies import newest_version
-from gazehatch.schemas.audience import Audience
+from gazehatch.schemas.audience import AUDIENCES, Audience
+from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.base import random_id
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Participant
 
 
-def enrol(db: Session, study_id: int, audience: Audience, **fields: Any) -> Participant:
+def enrol(
+    db: Session, study_id: int, audience: Audience, face_audience: Audience = "team", **fields: Any
+) -> Participant:
+    if AUDIENCES.index(face_audience) > AUDIENCES.index(audience):
+        raise BadInput(f"Faces cannot have the audience {face_audience!r} while the other data has {audience!r}.")
+    fields |= {"audience": audience, "face_audience": face_audience}
     fields.setdefault("id", random_id("p"))
     version = newest_version(db, study_id)
-    participant = Participant(study_id=study_id, protocol_version_id=version.id, audience=audience, **fields)
+    participant = Participant(study_id=study_id, protocol_version_id=version.id, **fields)
     db.add(participant)
     db.flush()
     return participant

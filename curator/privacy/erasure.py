@@ -100,7 +100,7 @@ def _delete_rows(workspace: Workspace, db: Session, person: Participant) -> None
     db.merge(Withdrawal(participant_id=person.id, study_id=person.study_id, retired=retired, out_of_reach=beyond))
     db.flush()
 
-    owe_purges(db, person.id)
+    owe_purges(db, person)
     for release in releases:
         release.retired_at, release.notes = release.retired_at or now(), []
     db.execute(delete(ReleaseFile).where(ReleaseFile.release_id.in_(holding), ReleaseFile.participant_id.is_(None)))

@@ -5,13 +5,15 @@ from collections import defaultdict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gazehatch.schemas.tables.privacy import Export, Withdrawal
+from gazehatch.schemas.tables.privacy import Export
 from gazehatch.schemas.tables.publications import Publication, Purge, XetHash
 from gazehatch.schemas.tables.releases import ReleaseFile, ReleaseMember
+from gazehatch.schemas.tables.studies import Participant
 
 
-def owe_purges(db: Session, participant_id: str) -> None:
+def owe_purges(db: Session, person: Participant) -> None:
     """Note each repository that was sent any of the person's files. Call it before their rows are deleted."""
+    participant_id = person.id
     holding = select(ReleaseMember.release_id).filter_by(participant_id=participant_id)
     about_everyone = ReleaseFile.participant_id.is_(None)
     uploads = (
@@ -28,9 +30,18 @@ def owe_purges(db: Session, participant_id: str) -> None:
     noted = noted.where(Export.location.not_in(select(Purge.repo_id).filter_by(participant_id=participant_id)))
     hashes = {(endpoint, location): [] for endpoint, location in db.execute(noted) if endpoint} | hashes
     for (endpoint, repo_id), held in hashes.items():
-        db.add(Purge(participant_id=participant_id, endpoint=endpoint, repo_id=repo_id, hashes=held, confirmed=False))
+        db.add(
+            Purge(
+                participant_id=participant_id,
+                study_id=person.study_id,
+                endpoint=endpoint,
+                repo_id=repo_id,
+                hashes=held,
+                confirmed=False,
+            )
+        )
 
 
 def owed_purges(db: Session, study_id: int | None = None) -> list[Purge]:
-    owed = select(Purge).join(Withdrawal).where(Purge.purged_at.is_(None)).order_by(Purge.id)
-    return list(db.scalars(owed if study_id is None else owed.where(Withdrawal.study_id == study_id)))
+    owed = select(Purge).where(Purge.purged_at.is_(None)).order_by(Purge.id)
+    return list(db.scalars(owed if study_id is None else owed.where(Purge.study_id == study_id)))

@@ -1,9 +1,9 @@
-"""Publications on the Hub, and the purges that withdrawals make due."""
+"""Publications on the Hub, and the purges that withdrawals and retention make due."""
 
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from gazehatch.schemas.tables.base import Base, now, owned_by
@@ -37,12 +37,14 @@ class XetHash(Base):
 
 
 class Purge(Base):
-    """What a repository on the Hub may still hold of someone who withdrew."""
+    """What a repository on the Hub may still hold of someone who withdrew, or of a face that is past retention."""
 
     __tablename__ = "purges"
 
     id: Mapped[int] = mapped_column(primary_key=True)
-    participant_id: Mapped[str] = owned_by("withdrawals.participant_id")
+    participant_id: Mapped[str] = mapped_column(index=True)
+    study_id: Mapped[int] = owned_by("studies.id")
+    faces_only: Mapped[bool] = mapped_column(default=False, server_default=false())
     endpoint: Mapped[str]
     repo_id: Mapped[str]
     hashes: Mapped[list[Any]]

@@ -48,8 +48,10 @@ class Participant(Base):
     study_id: Mapped[int] = owned_by("studies.id")
     protocol_version_id: Mapped[int] = owned_by("protocol_versions.id")
     audience: Mapped[Audience] = mapped_column(String)
+    face_audience: Mapped[Audience] = mapped_column(String, default="team", server_default="team")
+    """How far pictures of the whole face may go. It is a choice of its own, and never wider than `audience`."""
     split: Mapped[str | None]
-    """Set by the first release that holds the person, and never changed."""
+    """Stated by an import, or set by the first release that holds the person, and never changed."""
     answers: Mapped[dict[str, Any]] = mapped_column(default=dict)
     consent_text: Mapped[str | None]
     """As it was shown. Null for an import."""
