@@ -36,6 +36,9 @@ def sources(data: Path, shared: Path) -> Iterator[Source]:
     def selfies_from(time: str, count: int) -> tuple[Path, ...]:
         return tuple([path for path in selfies if path.name >= time][:count])
 
+    def without_glasses(person: int) -> tuple[Path, ...]:
+        return tuple(path for path in zju.glob(f"*/{person:06}?_FNN.*") if path.suffix in (".avi", ".mp4"))
+
     def pursuit(run: int) -> tuple[Path, ...]:
         return tuple(data.glob(f"EyeGaze/output/game_video/*/game_video_{run}.mp4"))
 
@@ -46,8 +49,8 @@ def sources(data: Path, shared: Path) -> Iterator[Source]:
     yield Source("selfies-b", "morphed", selfies_from("20250519_1621", 22), 25, True)
     yield Source("selfies-c", "morphed", selfies_from("20250519_2216", 22), 29, True)
     yield Source("tablet-a", "morphed", tuple(sorted(tablet.glob("training/rgb/*.png"))), 28, True)
-    yield Source("zju-1", "enlarged", tuple(zju.glob("*/000001?_FNN.mp4")), 26, True)
-    yield Source("zju-3", "enlarged", tuple(zju.glob("*/000003?_FNN.mp4")), 30, True)
+    yield Source("zju-1", "enlarged", without_glasses(1), 26, True)
+    yield Source("zju-3", "enlarged", without_glasses(3), 30, True)
     yield Source("pursuit-a", "enlarged", pursuit(1738773752), 24, True, 200)
     yield Source("cap12", "enlarged", (clips / "cap12_edit.mp4",), 24, True, 300)
 
@@ -57,8 +60,8 @@ def sources(data: Path, shared: Path) -> Iterator[Source]:
     yield Source("selfies-d", "morphed", selfies_from("20250520_1140", 22), 34, False)
     yield Source("selfies-e", "morphed", selfies_from("20250520_1245", 22), 24, False)
     yield Source("tablet-b", "morphed", tuple(sorted(tablet.glob("test/rgb/*.png"))[:22]), 28, False)
-    yield Source("zju-7", "enlarged", tuple(zju.glob("*/000007?_FNN.mp4")), 28, False)
-    yield Source("zju-9", "enlarged", tuple(zju.glob("*/000009?_FNN.mp4")), 32, False)
+    yield Source("zju-7", "enlarged", without_glasses(7), 28, False)
+    yield Source("zju-9", "enlarged", without_glasses(9), 32, False)
     yield Source("single-face", "enlarged", (clips / "single_face.mp4",), 27, False)
 
 
