@@ -1,4 +1,4 @@
-"""What a simulated person does during a clip: where they look, when they blink and how their head sways."""
+"""What a simulated person does during a clip: where they look, when they blink and how their head moves."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from gazehatch.curator.tasks import recorded_task
 from gazehatch.schemas.clip_log import ClipLog, DisplayLog
-from gazehatch.simulator.optics import Display, Head
+from gazehatch.simulator.optics import IRIS_AHEAD_MM, Display, Head, rotation_of, unit
 from gazehatch.simulator.scene import Scene
 
 BLINK_MS = (0, 70, 110, 270)
@@ -16,6 +16,10 @@ GLANCE_MS = 800
 TREMOR_DEG = 0.08
 AWAY_DEG = (18, 32)
 """How far a wandering gaze is from where it should be: clear of a phone's screen."""
+HEAD_SHARE = 0.4
+"""The head faces a point this far from the camera toward the screen's middle."""
+NECK_PIVOT_MM = np.array([0, 35, 75])
+"""What the head turns about, in head coordinates."""
 
 
 def targets_px(display: DisplayLog, times_ms: np.ndarray) -> np.ndarray:
@@ -24,14 +28,43 @@ def targets_px(display: DisplayLog, times_ms: np.ndarray) -> np.ndarray:
     return np.column_stack([np.interp(times_ms, display.time_ms, values) for values in drawn])
 
 
-def sway(scene: Scene, times_ms: np.ndarray) -> list[Head]:
-    rng = scene.random(3, scene.sitting)
-    display = Display.of(scene.setup)
-    toward_screen = 0.15 * display.to_space(display.size_px / 2)
-    rest = np.array([*(toward_screen[:2] + rng.normal((0, -25), 8)), scene.distance_mm, rng.normal(0, 0.025)])
+def resting_head(scene: Scene) -> Head:
+    """Facing the device, but for the scene's own yaw and pitch."""
+    centre_mm, angles_deg = _rest(scene)
+    return Head.of(centre_mm, rotation_of(*angles_deg))
+
+
+def head_poses(scene: Scene, times_ms: np.ndarray) -> list[Head]:
+    """The head sways, and swings by `turn_deg` about its neck."""
+    rng, (centre_mm, angles_deg) = scene.random(11, scene.sitting), _rest(scene)
     periods_ms, phases = rng.uniform(1800, 9000, (3, 4)), rng.uniform(0, 2 * np.pi, (3, 4))
     waves = np.sin(2 * np.pi * times_ms[:, None, None] / periods_ms + phases).sum(axis=1) / np.sqrt(1.5)
-    return [Head(pose[:3], pose[3]) for pose in rest + waves * scene.sway_mm * (1, 1, 1.5, 0.003)]
+    sway = waves * scene.sway_mm * (1, 1, 1.5, 0.17)
+    # Yaw and pitch have unlike periods, so that a long clip has every mix of them.
+    cycles = times_ms[:, None] / (1000 * scene.turn_period_s) * (1, 1.37) + rng.random(2)
+    turns_deg = np.column_stack([np.sin(2 * np.pi * cycles) * scene.turn_deg, sway[:, 3]])
+    neck_mm = centre_mm + rotation_of(*angles_deg) @ NECK_PIVOT_MM
+    rotations = [rotation_of(*angles) for angles in angles_deg + turns_deg]
+    return [
+        Head.of(neck_mm + shift_mm - rotation @ NECK_PIVOT_MM, rotation)
+        for shift_mm, rotation in zip(sway[:, :3], rotations, strict=True)
+    ]
+
+
+def _rest(scene: Scene) -> tuple[np.ndarray, np.ndarray]:
+    """The place between the eyes, and yaw, pitch and roll."""
+    rng, display = scene.random(3, scene.sitting), Display.of(scene.setup)
+    middle_mm = display.to_space(display.size_px / 2)
+    centre_mm = np.array([*(0.15 * middle_mm[:2] + rng.normal((0, -25), 8)), scene.distance_mm + IRIS_AHEAD_MM])
+    if scene.cut_below_eyes_mm is not None:
+        # The cut is measured on the face, which is tipped up toward the camera.
+        edge_rad = np.arctan(scene.frame_size[1] / 2 / scene.focal_px)
+        below_rad = scene.cut_below_eyes_mm * np.cos(edge_rad) / (centre_mm[2] - 10)
+        centre_mm[1] = centre_mm[2] * np.tan(edge_rad - below_rad)
+    x, y, z = unit(HEAD_SHARE * middle_mm - centre_mm)
+    yaw_deg, pitch_deg = np.degrees([np.arctan2(x, -z), -np.arcsin(y)])
+    own_deg = np.array([scene.head_yaw_deg, scene.head_pitch_deg, scene.head_roll_deg])
+    return centre_mm, own_deg + np.array([yaw_deg, pitch_deg, rng.normal(0, 1.4)])
 
 
 def lid_closures(scene: Scene, times_ms: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -65,6 +65,8 @@ def write_captured_clip(file: BinaryIO, frames: list[SimulatedFrame], log: ClipL
         for side in OUTWARD:
             size = np.ceil(PATCH_IRIS_WIDTHS * 2 * frame.truth[f"{side}_iris_radius"] / 16).astype(int) * 16
             centre = np.array([frame.truth[f"{side}_iris_{axis}"] for axis in "xy"])
+            if frame.scene.setup.mirrored:
+                centre[0] = frame_size[0] - 1 - centre[0]
             # Snapped to a grid, so that a patch's position does not give the iris away.
             corner = np.clip((centre - size / 2 + 4) // 8 * 8, 0, frame_size - size).astype(int)
             x, y, width, height = np.concatenate([corner, size]).tolist()

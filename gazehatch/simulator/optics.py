@@ -5,18 +5,21 @@ The screen lies in the plane z = 0, and the participant's right is the image's l
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.setup import Setup
 from gazehatch.simulator.scene import Scene
 
-CORNEA_RADIUS_MM = 7.8
-CORNEA_AHEAD_MM = 5.3
-"""From the eyeball's centre of rotation to the cornea's centre of curvature."""
-EYEBALL_DEPTH_MM = 10.5
-"""From the face's plane back to the centre of rotation."""
+APEX_AHEAD_MM = 13.1
+"""From the eyeball's centre of rotation to the cornea's apex."""
+PIVOT_MM = np.array([0, -1.4, 5.0])
+"""Halfway between the centres of rotation, in head coordinates."""
+IRIS_AHEAD_MM = 5.5
+"""About how far the irises lie before the mean of the eye corners."""
 OUTWARD = {"left": 1, "right": -1}
 """The direction along x from the nose to each eye."""
 
@@ -76,14 +79,29 @@ class PinholeCamera:
 
 @dataclass(frozen=True)
 class Head:
-    """The face's plane. Face coordinates are millimetres from between the eyes, along the image's axes."""
+    """A pose, from head coordinates (see `head_shape`) to the camera's. With no rotation the face is toward -z."""
 
-    centre_mm: np.ndarray
-    roll_rad: float
+    translation_mm: tuple[float, ...]
+    rotation_vector: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """Rodrigues' form."""
+
+    @classmethod
+    def of(cls, centre_mm: np.ndarray, rotation: np.ndarray) -> "Head":
+        return cls(tuple(centre_mm.tolist()), tuple(cv2.Rodrigues(rotation)[0].ravel().tolist()))
+
+    @cached_property
+    def centre_mm(self) -> np.ndarray:
+        return np.array(self.translation_mm)
+
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        return cv2.Rodrigues(np.array(self.rotation_vector, float))[0]
 
     def to_space(self, points_mm: np.ndarray) -> np.ndarray:
-        cos, sin = np.cos(self.roll_rad), np.sin(self.roll_rad)
-        return self.centre_mm + points_mm @ np.array([[cos, sin, 0], [-sin, cos, 0]])
+        return self.centre_mm + points_mm @ self.rotation.T
+
+    def from_space(self, points_mm: np.ndarray) -> np.ndarray:
+        return (points_mm - self.centre_mm) @ self.rotation
 
 
 @dataclass(frozen=True)
@@ -91,26 +109,25 @@ class Eyeball:
     pivot_mm: np.ndarray
     axis: np.ndarray
     iris_radius_mm: float
+    cornea_radius_mm: float
 
     @classmethod
     def looking_at(cls, point_mm: np.ndarray, scene: Scene, head: Head, side: str) -> "Eyeball":
-        pivot = head.to_space(np.array([OUTWARD[side] * scene.eye_spacing_mm / 2, 0]))
-        pivot[2] += EYEBALL_DEPTH_MM
-        line_of_sight = unit(point_mm - pivot)
-        outward, down = np.radians(scene.offsets_deg[side == "right"])
-        yaw = np.arctan2(line_of_sight[0], -line_of_sight[2]) + OUTWARD[side] * outward
-        pitch = np.arcsin(line_of_sight[1]) + down
-        axis = np.array([np.sin(yaw) * np.cos(pitch), np.sin(pitch), -np.cos(yaw) * np.cos(pitch)])
-        return cls(pivot, axis, scene.iris_radius_mm)
+        pivot = PIVOT_MM + np.array([OUTWARD[side] * scene.eye_spacing_mm / 2, 0, 0])
+        x, y, z = unit(head.from_space(point_mm) - pivot)
+        outward, down = scene.offsets_deg[side == "right"]
+        axis = toward(np.degrees(np.arctan2(x, -z)) + OUTWARD[side] * outward, -np.degrees(np.arcsin(y)) - down)
+        return cls(head.to_space(pivot), head.rotation @ axis, scene.iris_radius_mm, scene.cornea_radius_mm)
 
-    @property
+    @cached_property
     def cornea_mm(self) -> np.ndarray:
-        return self.pivot_mm + CORNEA_AHEAD_MM * self.axis
+        """The cornea's centre of curvature."""
+        return self.pivot_mm + (APEX_AHEAD_MM - self.cornea_radius_mm) * self.axis
 
-    @property
+    @cached_property
     def iris_mm(self) -> np.ndarray:
         """The centre of the circle where the cornea meets the white."""
-        return self.cornea_mm + np.sqrt(CORNEA_RADIUS_MM**2 - self.iris_radius_mm**2) * self.axis
+        return self.cornea_mm + np.sqrt(self.cornea_radius_mm**2 - self.iris_radius_mm**2) * self.axis
 
     def iris_frame(self) -> np.ndarray:
         """The iris's centre, and the points one radius across and one radius down from it."""
@@ -122,17 +139,31 @@ class Eyeball:
         """The points of the cornea that mirror these sources into the camera."""
         centre = points = self.cornea_mm
         for _ in range(3):
-            points = centre + CORNEA_RADIUS_MM * unit(unit(sources_mm - points) - unit(points))
+            points = centre + self.cornea_radius_mm * unit(unit(sources_mm - points) - unit(points))
         return points
 
     def mirrored(self, rays: np.ndarray) -> np.ndarray:
         """Where rays from the camera meet the screen's plane, after the cornea has turned them back."""
         centre = self.cornea_mm
         along = rays @ centre
-        depth = np.sqrt(np.maximum(along**2 - centre @ centre + CORNEA_RADIUS_MM**2, 0))
+        depth = np.sqrt(np.maximum(along**2 - centre @ centre + self.cornea_radius_mm**2, 0))
         hits = rays * (along - depth)[..., None]
-        turned = rays + (hits - centre) * (2 * depth / CORNEA_RADIUS_MM**2)[..., None]
+        turned = rays + (hits - centre) * (2 * depth / self.cornea_radius_mm**2)[..., None]
         return hits - turned * hits[..., 2:] / np.minimum(turned[..., 2:], -1e-3)
+
+
+def toward(right_deg: float, up_deg: float) -> np.ndarray:
+    """The unit vector at these angles from -z, to the image's right and up."""
+    right, up = np.radians([right_deg, up_deg])
+    return np.array([np.sin(right) * np.cos(up), -np.sin(up), -np.cos(right) * np.cos(up)])
+
+
+def rotation_of(yaw_deg: float, pitch_deg: float, roll_deg: float) -> np.ndarray:
+    """Rolls a head clockwise in the image, tips its face up, and then turns it to the image's right."""
+    yaw, pitch, roll = (
+        cv2.Rodrigues(row)[0] for row in np.radians([[0, -yaw_deg, 0], [-pitch_deg, 0, 0], [0, 0, roll_deg]])
+    )
+    return yaw @ pitch @ roll
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ REST_MS = 2500
 SCREEN_SCALE = 0.25
 """A cornea resolves far less of a screen than even this."""
 TIMEOUT_S = 300
-IRIS_ANSWERS = {"dark": "Dark brown", "green": "Green", "blue": "Blue or grey"}
+IRIS_ANSWERS = {"dark": "Dark brown", "green": "Green", "blue": "Blue or grey", "pale": "Blue or grey"}
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _answers(questions: list[dict[str, Any]], scene: Scene) -> dict[str, str]:
     """The truth where the scene has one, and otherwise any choice."""
     rng = scene.random(7)
     true = {
-        "glasses": "No",
+        "glasses": "Yes" if scene.glasses else "No",
         "iris_colour": IRIS_ANSWERS.get(scene.iris, "Light brown or hazel"),
         "lighting": "It is dim" if scene.room_light < 0.5 else "Lamps",
     }
@@ -107,7 +107,7 @@ def _recordings(api: _Api, scene: Scene) -> Iterator[tuple[str, bytes]]:
     """Each clip of each session, with the path that it is to be uploaded to."""
     clock_ms = 0.0
     while api.send("GET", "/api/me")["completion"] is None:
-        session = api.send("POST", "/api/sessions", {"setup": scene.setup.model_dump(mode="json")})
+        session = api.send("POST", "/api/sessions", {"setup": scene.stated_setup.model_dump(mode="json")})
         plan, base = Plan.model_validate(session["plan"]), f"/api/sessions/{session['id']}"
         screens: dict[str, np.ndarray] = {}
         for clip in plan.clips:

@@ -1,12 +1,10 @@
 """Simulated recording folders with their truth, and video for a browser's fake camera."""
 
-import json
 from collections.abc import Mapping
 from math import ceil
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from PIL import Image
 
 from gazehatch.curator.importers import folder_writer
@@ -21,6 +19,7 @@ from gazehatch.simulator.capture import perform, write_captured_clip, write_vide
 from gazehatch.simulator.filming import as_shown, film
 from gazehatch.simulator.optics import Display
 from gazehatch.simulator.scene import Scene
+from gazehatch.simulator.truth import write_truth
 from gazehatch.webui_screens.starter.catalogue import StarterPage
 
 PROTOCOL = Protocol()
@@ -52,11 +51,11 @@ def write_recording(
             with (folder / name).open("wb") as file:
                 write_captured_clip(file, frames, log)
         truth += [{"clip": name, "frame": index, **frame.truth} for index, frame in enumerate(frames)]
-    pd.DataFrame(truth).round(3).to_csv(folder / "truth.csv", index=False)
-    description = RecordingDescription(format=1, participant=f"sim-{scene.seed}", synthetic=True, **dict(scene.setup))
+    write_truth(folder, scene, truth)
+    description = RecordingDescription(
+        format=1, participant=f"sim-{scene.seed}", synthetic=True, **dict(scene.stated_setup)
+    )
     folder_writer.write_recording(folder, description, logs)
-    known = {name: getattr(scene, name) for name in ("latency_ms", "distance_mm", "focal_px", "iris")}
-    (folder / "truth.json").write_text(json.dumps(known, indent=2))
     return folder
 
 

@@ -20,6 +20,7 @@ from gazehatch.simulator.scene import CAMERA_BELOW, DIM_ROOM, LAPTOP, PHONE, dra
 
 WHITE, BLACK = np.full((93, 43, 3), 255, np.uint8), np.zeros((93, 43, 3), np.uint8)
 PLAIN = {"frame_size": (2160, 3840), "distance_mm": 300, "blinks_per_s": 0, "noise": 0, "lamps": (), "upper_lid_mm": 7}
+PLAIN |= {"windows": (), "gamma": 2.2, "contrast": 0, "sharpening": 0, "cornea_radius_mm": 7.8, "iris_radius_mm": 5.85}
 
 
 def shoot(scene, *screens, ordinal=0, seconds=0.2):
@@ -51,7 +52,7 @@ def mirrored_light(scene, screen, side):
 def test_a_ray_to_a_glint_is_mirrored_back_to_its_source(x, y, seed):
     scene = draw_scene(seed)
     source = Display.of(PHONE).to_space(np.array([x, y]))
-    eye = Eyeball.looking_at(np.zeros(3), scene, Head(np.array([10.0, -20, scene.distance_mm]), 0.05), "left")
+    eye = Eyeball.looking_at(np.zeros(3), scene, Head((10, -20, scene.distance_mm), (0.1, 0.3, 0.05)), "left")
     assert eye.mirrored(unit(eye.glints(source))) == pytest.approx(source, abs=0.02)
 
 
@@ -98,7 +99,7 @@ def test_a_window_is_that_part_of_the_whole_frame():
 
 
 def test_the_screen_lights_the_face_and_not_the_wall_one_latency_late():
-    scene = draw_scene(2, latency_ms=200, noise=0, sway_mm=0)
+    scene = draw_scene(2, latency_ms=200, noise=0, sway_mm=0, auto_exposure=0)
     images = [shot.whole(0.05) for shot in shoot(scene, BLACK, WHITE, seconds=0.8)]
     cheek = [int(image[len(image) // 2, image.shape[1] // 2].sum()) for image in images]
     # The dissolve starts at 400 ms, which is frame 8, and the camera shows that four frames later.
