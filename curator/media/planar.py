@@ -1,7 +1,6 @@
 """A decoded video frame, left in its Y, U and V planes. Making all of it RGB would cost more than measuring it."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import av
@@ -9,11 +8,8 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
+from gazehatch.curator.media.colour import Conversion, is_plain, to_srgb
 from gazehatch.curator.media.frame import Box, Frame, overview_size
-
-BT601_WEIGHTS = (0.299, 0.114)
-RED_AND_BLUE_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
-"""By FFmpeg's number for the colour space: BT.709 and BT.2020."""
 
 
 class Orientation(NamedTuple):
@@ -24,14 +20,15 @@ class Orientation(NamedTuple):
     flip_y: bool = False
 
     def view(self, plane: np.ndarray) -> np.ndarray:
-        return (plane.T if self.transpose else plane)[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
+        plane = plane.swapaxes(0, 1) if self.transpose else plane
+        return plane[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
 
 
 @dataclass
 class PlanarFrame(Frame):
     planes: list[np.ndarray]
-    """Upright views of Y, and of U and V at half the size."""
-    to_rgb: np.ndarray
+    """Upright views of Y, and of U and V at the same or half the size along each side."""
+    to_rgb: Conversion
 
     def covers(self, box: Box) -> bool:
         return self.bounds.contains(box)
@@ -39,33 +36,37 @@ class PlanarFrame(Frame):
     def region(self, box: Box) -> np.ndarray:
         pixels = np.zeros((*box.size[::-1], 3), np.uint8)
         if inside := box.overlap(self.bounds):
-            halved = Box(inside.left // 2, inside.top // 2, (inside.right + 1) // 2, (inside.bottom + 1) // 2)
-            even = Box(*(2 * edge for edge in halved))
             luma, *chroma = self.planes
-            chroma = [cv2.resize(plane[halved.within(self.bounds)], even.size)[inside.within(even)] for plane in chroma]
+            across, down = (1 if luma.shape[axis] == chroma[0].shape[axis] else 2 for axis in (1, 0))
+            small = Box(inside.left // across, inside.top // down, -(-inside.right // across), -(-inside.bottom // down))
+            even = Box(small.left * across, small.top * down, small.right * across, small.bottom * down)
+            chroma = [cv2.resize(plane[small.within(self.bounds)], even.size)[inside.within(even)] for plane in chroma]
             yuv = cv2.merge([luma[inside.within(self.bounds)], *chroma])
-            pixels[inside.within(box)] = cv2.transform(yuv, self.to_rgb)
+            pixels[inside.within(box)] = self.to_rgb(yuv)
         return pixels
 
 
-def planar_frame(image: av.VideoFrame, time_ms: float, orientation: Orientation) -> PlanarFrame:
-    """`image` is 8-bit 4:2:0."""
+def planar_frame(
+    image: av.VideoFrame, time_ms: float, orientation: Orientation, from_profile: Conversion = np.asarray
+) -> PlanarFrame:
+    """`image` is in Y'CbCr planes. `from_profile` applies a photograph's colour profile."""
+    bits = image.format.components[0].bits
     planes = [
-        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+        np.frombuffer(plane, "u1" if bits == 8 else "<u2").reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
         for plane in image.planes
     ]
-    to_rgb = _colour_matrix(image.colorspace, image.color_range == ColorRange.JPEG)
+    is_full = image.color_range == ColorRange.JPEG
+    from_yuv = to_srgb(image.colorspace, is_full, image.color_trc, image.color_primaries, bits)
+
+    def to_rgb(yuv: np.ndarray) -> np.ndarray:
+        return from_profile(from_yuv(yuv))
+
     size = overview_size(image.width, image.height)
-    overview = cv2.transform(cv2.merge([orientation.view(cv2.resize(plane, size)) for plane in planes]), to_rgb)
+    overview = to_rgb(cv2.merge([orientation.view(cv2.resize(plane, size)) for plane in planes]))
     planes = [orientation.view(plane) for plane in planes]
     return PlanarFrame(time_ms, planes[0].shape[1], planes[0].shape[0], overview, planes, to_rgb)
 
 
-@cache
-def _colour_matrix(colour_space: int, full_range: bool) -> np.ndarray:
-    red, blue = RED_AND_BLUE_WEIGHTS.get(colour_space, BT601_WEIGHTS)
-    luma = np.array([red, 1 - red - blue, blue])
-    to_yuv = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])
-    black, spans = (0, (255, 255, 255)) if full_range else (16, (219, 224, 224))
-    matrix = np.linalg.inv(to_yuv) * 255 / spans
-    return np.column_stack([matrix, -matrix @ (black, 128, 128)])
+def planar_formats(image: av.VideoFrame) -> tuple[str, ...]:
+    """Those that `planar_frame` takes for this image's colours. HDR keeps 10 bits, or its shadows would be banded."""
+    return ("yuv420p", "yuvj420p") if is_plain(image.color_trc, image.color_primaries) else ("yuv420p10le",)

@@ -1,23 +1,50 @@
-"""One photograph as a frame."""
+"""One photograph as a frame: upright, and in sRGB."""
 
 import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
+import av
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image, ImageCms
+from PIL.JpegImagePlugin import JpegImageFile
 
+from gazehatch.curator.media.colour import Conversion
 from gazehatch.curator.media.frame import Box, Frame, overview_size
+from gazehatch.curator.media.planar import Orientation, planar_frame
 from gazehatch.schemas.errors import BadInput
 
-STILL_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif"}
-MAX_STILL_BYTES = 2**28
+STILL_SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
+HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
+END_MARKERS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND"}
+MAX_STILL_BYTES, MAX_STILL_PIXELS = 2**28, 2**26
 BLANK_SIDE_PX = 64
+JPEG_PLANES = ("yuvj420p", "yuvj422p", "yuvj444p")
+SENSOR_BITS = (10, 12, 16)
+"""Lab cameras save 10 or 12 bits in a 16-bit file without scaling them."""
+MAX_COLORANT_ERROR = 0.005
+"""In XYZ. A colour profile this close to sRGB is one of its many copies."""
+
+EXIF_ORIENTATIONS = {
+    2: Orientation(flip_x=True),
+    3: Orientation(flip_x=True, flip_y=True),
+    4: Orientation(flip_y=True),
+    5: Orientation(transpose=True),
+    6: Orientation(transpose=True, flip_x=True),
+    7: Orientation(transpose=True, flip_x=True, flip_y=True),
+    8: Orientation(transpose=True, flip_y=True),
+}
 
 
 @dataclass
 class RgbFrame(Frame):
     pixels: np.ndarray
+    to_srgb: Conversion
 
     def covers(self, box: Box) -> bool:
         return self.bounds.contains(box)
@@ -25,28 +52,94 @@ class RgbFrame(Frame):
     def region(self, box: Box) -> np.ndarray:
         pixels = np.zeros((*box.size[::-1], 3), np.uint8)
         if inside := box.overlap(self.bounds):
-            pixels[inside.within(box)] = self.pixels[inside.within(self.bounds)]
+            pixels[inside.within(box)] = self.to_srgb(self.pixels[inside.within(self.bounds)])
         return pixels
 
 
 def check_still(content: bytes) -> None:
-    """Refuse what is no whole image, without decoding it."""
-    if not content.startswith((b"\xff\xd8", b"\x89PNG")):
-        decode_still(content)
+    """Refuse what is no image, too large or cut short, without decoding it."""
+    with _open(content):
+        pass
 
 
 def blank_still(time_ms: float) -> Frame:
     """Stands for a still that does not decode, so that the others keep their rows."""
     pixels = np.zeros((BLANK_SIDE_PX, BLANK_SIDE_PX, 3), np.uint8)
-    return RgbFrame(time_ms, BLANK_SIDE_PX, BLANK_SIDE_PX, pixels, pixels, is_still=True)
+    return RgbFrame(time_ms, BLANK_SIDE_PX, BLANK_SIDE_PX, pixels, pixels, np.ascontiguousarray, is_still=True)
 
 
 def decode_still(content: bytes, time_ms: float = 0, mirrored: bool = False) -> Frame:
+    with _open(content) as image:
+        to_srgb = _from_profile(image.info.get("icc_profile"))
+        if planes := _jpeg_planes(image, content):
+            frame = planar_frame(planes, time_ms, _orientation(image, mirrored), to_srgb)
+            frame.is_still = True
+            return frame
+        pixels = _rgb(image)
+        orientation = _orientation(image, mirrored)  # After loading, which turns a TIFF and drops its tag.
+    overview = to_srgb(orientation.view(cv2.resize(pixels, overview_size(*pixels.shape[1::-1]))))
+    pixels = orientation.view(pixels)
+    return RgbFrame(time_ms, pixels.shape[1], pixels.shape[0], overview, pixels, to_srgb, is_still=True)
+
+
+@contextmanager
+def _open(content: bytes) -> Iterator[Image.Image]:
+    file = io.BytesIO(content)
+    too_large = BadInput(f"The image has over {MAX_STILL_PIXELS // 10**6} million pixels. Save it smaller.")
     try:
-        pixels = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGB"))
-    except (OSError, SyntaxError, ValueError) as error:
-        raise BadInput("The file is not an image, or is damaged. Save it as a JPEG or PNG.") from error
-    pixels = pixels[:, ::-1] if mirrored else pixels
-    height, width = pixels.shape[:2]
-    overview = cv2.resize(pixels, overview_size(width, height), interpolation=cv2.INTER_AREA)
-    return RgbFrame(time_ms, width, height, overview, pixels, is_still=True)
+        image = Image.open(file, formats=_heic_formats() if content[4:12] in HEIC_BRANDS else FORMATS)
+        if image.width * image.height > MAX_STILL_PIXELS:
+            raise too_large
+        # A phone may append a video or a gain map, so the marker need not be last.
+        if content.rfind(END_MARKERS.get(image.format or "", b""), file.tell()) < 0:
+            raise BadInput("The image is cut short. Copy it again.")
+        yield image
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, struct.error) as error:
+        raise BadInput("The file is not an image, or is damaged. Copy it again, or save it as a JPEG.") from error
+
+
+def _heic_formats() -> tuple[str, ...]:
+    raise BadInput("The image is a HEIC file. Save it as a JPEG.")
+
+
+def _jpeg_planes(image: Image.Image, content: bytes) -> av.VideoFrame | None:
+    """A camera's JPEG, left in planes like a video's frame, in under half the time. Pillow judges any other."""
+    if isinstance(image, JpegImageFile) and image.mode == "RGB":
+        with suppress(av.FFmpegError):
+            decoder = av.VideoCodecContext.create("mjpeg", "r")
+            decoder.thread_count, decoder.options = 1, {"err_detect": "explode"}
+            for planes in decoder.decode(av.Packet(content)):
+                if planes.format.name in JPEG_PLANES and (planes.width, planes.height) == image.size:
+                    return planes
+    return None
+
+
+def _rgb(image: Image.Image) -> np.ndarray:
+    """Alpha is dropped and not blended, since some cameras leave it at zero."""
+    if not image.mode.startswith("I"):
+        image.info.pop("transparency", None)
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    grey = np.asarray(image).clip(0, 2**16 - 1)
+    bits = next(bits for bits in SENSOR_BITS if int(grey.max()) < 2**bits)
+    return cv2.cvtColor((grey >> (bits - 8)).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+
+
+def _orientation(image: Image.Image, mirrored: bool) -> Orientation:
+    orientation = Orientation()
+    with suppress(SyntaxError, TypeError, ValueError, struct.error):  # Viewers show a photo whose EXIF is damaged.
+        orientation = EXIF_ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), orientation)
+    return orientation._replace(flip_x=orientation.flip_x != mirrored)
+
+
+@lru_cache(4)
+def _from_profile(profile: bytes | None) -> Conversion:
+    """Phones save Display P3, which is paler when it is taken for sRGB."""
+    with suppress(OSError, TypeError, ImageCms.PyCMSError):
+        source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile or b"")), ImageCms.createProfile("sRGB")
+        colorants = [[each.red_colorant, each.green_colorant] for each in (source.profile, srgb)]
+        if all(colorants[0]) and np.abs(np.subtract(*np.array(colorants))).max() > MAX_COLORANT_ERROR:
+            transform = ImageCms.buildTransform(source, srgb, "RGB", "RGB")
+            return lambda pixels: np.array(transform.apply(Image.fromarray(pixels)))
+    return np.ascontiguousarray

@@ -43,7 +43,7 @@ def still_files(file: BinaryIO) -> Iterator[bytes]:
 
 
 def count_frames(file: BinaryIO) -> int:
-    return len([check_still(content) for content in still_files(file)])
+    return len(frame_times_ms(file))
 
 
 def frame_times_ms(file: BinaryIO) -> list[float]:

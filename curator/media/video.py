@@ -11,8 +11,9 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import Colorspace, VideoReformatter
 
+from gazehatch.curator.media.colour import UNSPECIFIED
 from gazehatch.curator.media.frame import Frame
-from gazehatch.curator.media.planar import Orientation, planar_frame
+from gazehatch.curator.media.planar import Orientation, planar_formats, planar_frame
 from gazehatch.schemas.captured_clip import MAX_SIDE_PX
 from gazehatch.schemas.errors import BadInput
 
@@ -23,6 +24,7 @@ MAX_MISSING_S = 0.1
 """Containers round their duration, and some leave out the last frame's."""
 
 ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "mjpeg", "prores", "ffv1", "rawvideo"}
+DOLBY_VISION_TAGS = ("dvh1", "dvhe")
 PROGRESSIVE_FIELD_ORDERS = (0, 1)
 STILL_FORMATS = ("_pipe", "image2", "tty")
 """FFmpeg also opens photographs and text files as video."""
@@ -38,6 +40,7 @@ def count_frames(file: BinaryIO) -> int:
 
 def frame_times_ms(file: BinaryIO) -> list[float]:
     with _open(file) as (container, stream):
+        _check_colours(stream.codec_context)
         starts = _packet_starts(container, stream)
         # Hidden frames, single fields and frames that refer to something before a cut show only on decoding.
         if (
@@ -62,9 +65,9 @@ def read_frames(file: BinaryIO, mirrored: bool) -> Iterator[Frame]:
                 orientation = _orientation(image, mirrored)
             width = round(image.width * pixel_aspect)
             _check_size(width, image.height)
-            if image.format.name not in ("yuv420p", "yuvj420p") or width != image.width:
+            if image.format.name not in (formats := planar_formats(image)) or width != image.width:
                 space = Colorspace.ITU601 if image.format.is_rgb or image.format.has_palette else None
-                image = reformatter.reformat(image, width=width, format="yuv420p", dst_colorspace=space)
+                image = reformatter.reformat(image, width=width, format=formats[0], dst_colorspace=space)
             yield planar_frame(image, time_ms, orientation)
 
 
@@ -107,6 +110,12 @@ def _open(file: BinaryIO) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 def _check_size(width: int, height: int) -> None:
     if max(width, height) > MAX_SIDE_PX or not 0 < width * height <= MAX_PIXELS:
         raise BadInput("The video's frames are damaged, or larger than 8K. Export it again, at 4K or less.")
+
+
+def _check_colours(codec: av.VideoCodecContext) -> None:
+    """Phones save Dolby Vision over an HLG or PQ picture. Profile 5 has none, and would come out green and purple."""
+    if codec.codec_tag in DOLBY_VISION_TAGS and codec.color_trc == UNSPECIFIED:
+        raise BadInput("The video is Dolby Vision profile 5, whose colours FFmpeg cannot read. Export it as SDR.")
 
 
 def _packet_starts(container: InputContainer, stream: av.VideoStream) -> list[int]:
