@@ -6,7 +6,7 @@ display's gamma is applied, so light that adds up in the eye still adds up once 
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ Conversion = Callable[[np.ndarray], np.ndarray]
 """From three channels a pixel to 8-bit sRGB."""
 
 PQ, HLG = 16, 18
+RGB = 0
 BT601_WEIGHTS = (0.299, 0.114)
 RED_AND_BLUE_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}
 """By the matrix's number: BT.709 and BT.2020."""
@@ -28,8 +29,8 @@ WIDE_PRIMARIES = {
 D65 = (0.3127, 0.3290)
 
 HLG_REFERENCE_WHITE, PQ_REFERENCE_WHITE_NITS = 0.75, 203
-KNEE = 0.75
-"""In HDR, light above this share of white is compressed, so that a lamp in the cornea keeps its shape."""
+KNEE = 0.5
+"""In HDR, light above this share of white is compressed, since phones expose up to five times white."""
 BRIGHTEST = 8
 """In whites. The tables end here."""
 TOP = 2**16 - 1
@@ -52,19 +53,25 @@ def to_srgb(matrix: int, full_range: bool, transfer: int, primaries: int, bits: 
     light = {HLG: _hlg_light, PQ: _pq_light}.get(transfer, _srgb_light)(levels)
     scale = BRIGHTEST if is_hdr else 1
     to_light = (TOP * np.minimum(light / scale, 1)).round().astype(np.uint16)
-    to_grey_level = (255 * _srgb_signal(_compress(levels * scale) if is_hdr else levels)).round().astype(np.uint8)
+    to_gain = (_compress(scale * levels) / np.maximum(levels, 1 / TOP)).astype(np.float32)
+    to_grey_level = (255 * _srgb_signal(levels)).round().astype(np.uint8)
     source = WIDE_PRIMARIES.get(BT2020 if primaries == UNSPECIFIED else primaries, SRGB_PRIMARIES)
     to_primaries = np.linalg.solve(_to_xyz(SRGB_PRIMARIES), _to_xyz(source))
 
     def convert(pixels: np.ndarray) -> np.ndarray:
-        linear = to_light.take(cv2.transform(pixels, TOP * to_signal))
-        return to_grey_level.take(cv2.transform(linear, to_primaries))
+        linear = cv2.transform(to_light.take(cv2.transform(pixels, TOP * to_signal)), to_primaries)
+        if is_hdr:  # One gain for all three channels keeps a bright colour's hue and saturation.
+            gain = to_gain.take(reduce(cv2.max, cv2.split(linear)))
+            linear = cv2.multiply(linear, cv2.merge([gain] * 3), dtype=cv2.CV_16U)
+        return to_grey_level.take(linear)
 
     return convert
 
 
 def _to_signal(matrix: int, full_range: bool, bits: int) -> np.ndarray:
     """The affine map from stored Y'CbCr to R'G'B' between 0 and 1."""
+    if matrix == RGB:
+        return np.eye(3, 4) / (2**bits - 1)
     red, blue = RED_AND_BLUE_WEIGHTS.get(matrix, BT601_WEIGHTS)
     luma = np.array([red, 1 - red - blue, blue])
     to_yuv = np.array([luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)])

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from av.video.reformatter import ColorRange
 
-from gazehatch.curator.media.colour import Conversion, is_plain, to_srgb
+from gazehatch.curator.media.colour import UNSPECIFIED, Conversion, is_plain, to_srgb
 from gazehatch.curator.media.frame import Box, Frame, overview_size
 
 
@@ -38,7 +38,9 @@ class PlanarFrame(Frame):
         if inside := box.overlap(self.bounds):
             luma, *chroma = self.planes
             across, down = (1 if luma.shape[axis] == chroma[0].shape[axis] else 2 for axis in (1, 0))
-            small = Box(inside.left // across, inside.top // down, -(-inside.right // across), -(-inside.bottom // down))
+            small = Box(
+                inside.left // across, inside.top // down, -(-inside.right // across), -(-inside.bottom // down)
+            )
             even = Box(small.left * across, small.top * down, small.right * across, small.bottom * down)
             chroma = [cv2.resize(plane[small.within(self.bounds)], even.size)[inside.within(even)] for plane in chroma]
             yuv = cv2.merge([luma[inside.within(self.bounds)], *chroma])
@@ -56,7 +58,7 @@ def planar_frame(
         for plane in image.planes
     ]
     is_full = image.color_range == ColorRange.JPEG
-    from_yuv = to_srgb(image.colorspace, is_full, image.color_trc, image.color_primaries, bits)
+    from_yuv = to_srgb(image.colorspace or UNSPECIFIED, is_full, image.color_trc, image.color_primaries, bits)
 
     def to_rgb(yuv: np.ndarray) -> np.ndarray:
         return from_profile(from_yuv(yuv))

@@ -5,30 +5,28 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import av
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from gazehatch.curator.media.colour import Conversion
+from gazehatch.curator.media.colour_profiles import from_profile
 from gazehatch.curator.media.frame import Box, Frame, overview_size
 from gazehatch.curator.media.planar import Orientation, planar_frame
 from gazehatch.schemas.errors import BadInput
 
 STILL_SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
-HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 END_MARKERS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND"}
 MAX_STILL_BYTES, MAX_STILL_PIXELS = 2**28, 2**26
 BLANK_SIDE_PX = 64
 JPEG_PLANES = ("yuvj420p", "yuvj422p", "yuvj444p")
 SENSOR_BITS = (10, 12, 16)
 """Lab cameras save 10 or 12 bits in a 16-bit file without scaling them."""
-MAX_COLORANT_ERROR = 0.005
-"""In XYZ. A colour profile this close to sRGB is one of its many copies."""
 
 EXIF_ORIENTATIONS = {
     2: Orientation(flip_x=True),
@@ -44,7 +42,7 @@ EXIF_ORIENTATIONS = {
 @dataclass
 class RgbFrame(Frame):
     pixels: np.ndarray
-    to_srgb: Conversion
+    to_rgb: Conversion
 
     def covers(self, box: Box) -> bool:
         return self.bounds.contains(box)
@@ -52,7 +50,7 @@ class RgbFrame(Frame):
     def region(self, box: Box) -> np.ndarray:
         pixels = np.zeros((*box.size[::-1], 3), np.uint8)
         if inside := box.overlap(self.bounds):
-            pixels[inside.within(box)] = self.to_srgb(self.pixels[inside.within(self.bounds)])
+            pixels[inside.within(box)] = self.to_rgb(self.pixels[inside.within(self.bounds)])
         return pixels
 
 
@@ -70,16 +68,16 @@ def blank_still(time_ms: float) -> Frame:
 
 def decode_still(content: bytes, time_ms: float = 0, mirrored: bool = False) -> Frame:
     with _open(content) as image:
-        to_srgb = _from_profile(image.info.get("icc_profile"))
+        to_rgb = from_profile(image)
         if planes := _jpeg_planes(image, content):
-            frame = planar_frame(planes, time_ms, _orientation(image, mirrored), to_srgb)
+            frame = planar_frame(planes, time_ms, _orientation(image, mirrored), to_rgb)
             frame.is_still = True
             return frame
         pixels = _rgb(image)
         orientation = _orientation(image, mirrored)  # After loading, which turns a TIFF and drops its tag.
-    overview = to_srgb(orientation.view(cv2.resize(pixels, overview_size(*pixels.shape[1::-1]))))
+    overview = to_rgb(orientation.view(cv2.resize(pixels, overview_size(*pixels.shape[1::-1]))))
     pixels = orientation.view(pixels)
-    return RgbFrame(time_ms, pixels.shape[1], pixels.shape[0], overview, pixels, to_srgb, is_still=True)
+    return RgbFrame(time_ms, pixels.shape[1], pixels.shape[0], overview, pixels, to_rgb, is_still=True)
 
 
 @contextmanager
@@ -87,7 +85,7 @@ def _open(content: bytes) -> Iterator[Image.Image]:
     file = io.BytesIO(content)
     too_large = BadInput(f"The image has over {MAX_STILL_PIXELS // 10**6} million pixels. Save it smaller.")
     try:
-        image = Image.open(file, formats=_heic_formats() if content[4:12] in HEIC_BRANDS else FORMATS)
+        image = Image.open(file, formats=_with_heif() if content[4:8] == b"ftyp" else FORMATS)
         if image.width * image.height > MAX_STILL_PIXELS:
             raise too_large
         # A phone may append a video or a gain map, so the marker need not be last.
@@ -100,8 +98,12 @@ def _open(content: bytes) -> Iterator[Image.Image]:
         raise BadInput("The file is not an image, or is damaged. Copy it again, or save it as a JPEG.") from error
 
 
-def _heic_formats() -> tuple[str, ...]:
-    raise BadInput("The image is a HEIC file. Save it as a JPEG.")
+@cache
+def _with_heif() -> tuple[str, ...]:
+    import pillow_heif  # Large, and seldom needed.
+
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=1)
+    return (*FORMATS, "HEIF")
 
 
 def _jpeg_planes(image: Image.Image, content: bytes) -> av.VideoFrame | None:
@@ -131,15 +133,3 @@ def _orientation(image: Image.Image, mirrored: bool) -> Orientation:
     with suppress(SyntaxError, TypeError, ValueError, struct.error):  # Viewers show a photo whose EXIF is damaged.
         orientation = EXIF_ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), orientation)
     return orientation._replace(flip_x=orientation.flip_x != mirrored)
-
-
-@lru_cache(4)
-def _from_profile(profile: bytes | None) -> Conversion:
-    """Phones save Display P3, which is paler when it is taken for sRGB."""
-    with suppress(OSError, TypeError, ImageCms.PyCMSError):
-        source, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile or b"")), ImageCms.createProfile("sRGB")
-        colorants = [[each.red_colorant, each.green_colorant] for each in (source.profile, srgb)]
-        if all(colorants[0]) and np.abs(np.subtract(*np.array(colorants))).max() > MAX_COLORANT_ERROR:
-            transform = ImageCms.buildTransform(source, srgb, "RGB", "RGB")
-            return lambda pixels: np.array(transform.apply(Image.fromarray(pixels)))
-    return np.ascontiguousarray
