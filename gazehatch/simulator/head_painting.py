@@ -13,7 +13,7 @@ from gazehatch.simulator.head_shape import cast_rays
 from gazehatch.simulator.optics import Head, PinholeCamera, toward
 from gazehatch.simulator.scene import Scene
 
-WALL = np.array([0.72, 0.74, 0.76])
+WALL_GREY = 0.74
 AMBIENT_SHARE = 0.4
 """Of the light on the face. The rest comes from one direction."""
 _PX_PER_MM = (0.5, 1.0, 1.5, 2.0, 3.0)
@@ -36,7 +36,11 @@ def paint_head(
     in_image = camera.project(head.to_space(_ANCHORS_MM))
     transform = np.linalg.solve(np.column_stack([in_view, np.ones(3)]), in_image).T
     image = cv2.warpAffine(_view(scene, view, px_per_mm), transform, size, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.transform(image, np.column_stack([gains[0] * np.eye(3), gains[1] * WALL]))
+    person, wall = (
+        cv2.cvtColor(image, cv2.COLOR_RGBA2RGB),
+        cv2.cvtColor(cv2.extractChannel(image, 3), cv2.COLOR_GRAY2RGB),
+    )
+    return cv2.addWeighted(person, gains[0], wall, gains[1] * WALL_GREY, 0, person)
 
 
 def _on_canvas_mm(view: Head, points_mm: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import pytest
 
 from gazehatch.curator.extractors.measurement import measure_frames
 from gazehatch.curator.extractors.reflections import find_reflections
+from gazehatch.curator.geometry.eye import EYE
 from gazehatch.curator.media import read_frames
 from gazehatch.curator.pipeline.artifacts import batch_of_rows
 from gazehatch.curator.pipeline.stages.measurements import MEASUREMENTS
@@ -54,7 +55,7 @@ def edit_description(folder, change):
     ids=["blue 4K", "dark and narrow", "dim, camera below", "laptop", "window"],
 )
 def test_iris_and_reflection_are_where_the_renderer_put_them(tmp_path, frames_of, scene):
-    folder = record(tmp_path, scene)
+    folder = record(tmp_path, replace(scene, states_focal=True))
     frames, truth = frames_of(folder), pd.read_csv(folder / "truth.csv")
     reflection = misses_px(folder, frames, "reflection")
     assert misses_px(folder, frames, "iris").mean() < 0.25
@@ -62,7 +63,9 @@ def test_iris_and_reflection_are_where_the_renderer_put_them(tmp_path, frames_of
     assert not (reflection >= 3).any()
     for size in ("left_iris_radius", "left_reflection_width", "right_reflection_height"):
         assert (frames[size] / truth[size]).median() == pytest.approx(1, abs=0.1)
-    assert frames.distance_mm.median() == pytest.approx(scene.distance_mm, rel=0.06)
+    assert frames.distance_mm.median() == pytest.approx(
+        scene.distance_mm * EYE.iris_radius_mm / scene.iris_radius_mm, rel=0.06
+    )
     row = frames.dropna(subset=["left_reflection_x", "right_reflection_x"]).iloc[0]
     assert row.reflection_vector[0] == pytest.approx(
         (row.left_reflection_x - row.left_iris_x) / row.left_reflection_width, abs=1e-3
