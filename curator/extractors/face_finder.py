@@ -2,14 +2,16 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from gazehatch.curator.extractors.landmarks import LandmarkModel, Landmarks
+from gazehatch.curator.extractors.face_search import find_at_edges, find_close_up
+from gazehatch.curator.extractors.landmarks import FaceRegion, LandmarkModel, Landmarks
 from gazehatch.curator.extractors.mediapipe_model import MediaPipeModel
 from gazehatch.curator.extractors.parameters.faces import SEARCH_EVERY, FaceParameters
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT
-from gazehatch.curator.media.frame import Box
+
+MAX_DOUBTFUL, MAX_FITS = 2, 3
+"""These bound an image's cost: the unsure candidates that are tried in one view, and the fits of each."""
 
 
 class Faces(NamedTuple):
@@ -22,49 +24,104 @@ class FaceFinder:
     """Finds the largest face and, with `tracking`, keeps to it through one clip. Not for two threads at once."""
 
     def __init__(self, tracking: bool, parameters: FaceParameters = MEASUREMENT.face) -> None:
-        self._model: LandmarkModel = MediaPipeModel(tracking, parameters.min_detection_confidence)
-        self._tracking, self._parameters, self._until_search = tracking, parameters, 0
-        self._first_face: Box | None = None
+        self._model: LandmarkModel = MediaPipeModel(parameters.min_candidate_confidence)
+        self._tracking, self._parameters = tracking, parameters
+        self._until_search = self._frames_lost = 0
+        self._followed: FaceRegion | None = None
+        self._first_face: FaceRegion | None = None
         """Where it was last seen."""
 
-    def find(self, rgb: np.ndarray, *, search: bool = False) -> Faces:
-        """`search` looks for other faces even if a search is not due."""
+    def find(self, rgb: np.ndarray, *, search: bool = False, is_still: bool = False) -> Faces:
+        """`search` looks for other faces even if a search is not due. A still is seen as if it were the only image."""
         rgb = np.ascontiguousarray(rgb)
-        face = self._model.landmarks(rgb)
-        self._until_search -= 1
-        others: list[Box] = []
-        if face and (search or self._until_search <= 0 or self._first_face is None):
-            boxes = self._model.face_boxes(rgb)
-            others = [box for box in boxes if not face.is_in(box)]
-            if wanted := self._face_to_follow(face, boxes, others):
-                face = self._move_to(wanted, rgb)
-            self._until_search = 0 if others else SEARCH_EVERY
-        if face is None:
-            return Faces(0)
-        if self._tracking and (self._first_face is None or face.is_in(self._first_face)):
-            points = face.points[:, :2]
-            self._first_face = Box(*points.min(axis=0).astype(int), *points.max(axis=0).astype(int))
-        return Faces(1 + len(others), face)
+        if is_still or not self._tracking:
+            return self._find_anew(rgb, self._model.detect(rgb, near=False), at_edges=True)
+        faces = self._track(rgb, search)
+        self._followed = faces.landmarks.region if faces.landmarks else None
+        self._frames_lost = 0 if self._followed else self._frames_lost + 1
+        if self._followed and (self._first_face is None or self._first_face.shows_same(self._followed)):
+            self._first_face = self._followed
+        return faces
 
     def close(self) -> None:
         self._model.close()
 
-    def _face_to_follow(self, face: Landmarks, boxes: list[Box], others: list[Box]) -> Box | None:
-        """At first a clearly larger one. After that only the first face, if it is back where it was lost."""
-        if self._first_face is None:
-            own_width = max((box.size[0] for box in boxes if box not in others), default=np.inf)
-            larger = [box for box in others if box.size[0] > self._parameters.clearly_larger * own_width]
-            return max(larger, key=lambda box: box.size, default=None)
-        if face.is_in(self._first_face):
-            return None
-        middle = Box.around(np.reshape(self._first_face, (2, 2)).mean(axis=0), 0, 0)
-        return next((box for box in others if box.contains(middle)), None)
+    def _track(self, rgb: np.ndarray, search: bool) -> Faces:
+        face = self._followed and self._fit(rgb, self._followed)
+        self._until_search -= 1
+        if face and not search and self._until_search > 0:
+            return Faces(1, face)
+        detected = self._model.detect(rgb, near=False)
+        if face and face.confidence < self._parameters.min_unconfirmed_confidence:
+            # The landmarks can cling to a pattern in the room, so a weak face gives way to any that a search finds.
+            faces = self._find_anew(rgb, detected, False, face.region)
+            faces = faces if faces.landmarks else Faces(1, face)
+        elif face:
+            faces = self._back_to_first(rgb, detected, face)
+        else:
+            # A long absence is searched in full only now and then.
+            at_edges = self._frames_lost < SEARCH_EVERY or self._frames_lost % SEARCH_EVERY == 0
+            faces = self._find_anew(rgb, detected, at_edges, self._first_face)
+        self._until_search = 0 if faces.face_count > 1 else SEARCH_EVERY
+        return faces
 
-    def _move_to(self, face: Box, rgb: np.ndarray) -> Landmarks | None:
-        """Show the model a blank, so that it lets go, and then only that face. Failing that, it takes any."""
-        alone = np.full_like(rgb, cv2.mean(rgb)[:3])
-        self._model.landmarks(alone)
-        margin = face.size[0] // 2
-        head = np.s_[max(face.top - margin, 0) : face.bottom + margin, max(face.left - margin, 0) : face.right + margin]
-        alone[head] = rgb[head]
-        return self._model.landmarks(alone) or self._model.landmarks(rgb)
+    def _back_to_first(self, rgb: np.ndarray, detected: list[FaceRegion], face: Landmarks) -> Faces:
+        """Count the faces, and leave the followed one only for the first, if that is back where it was lost."""
+        others = self._others(face, detected)
+        if (first := self._first_face) and not first.shows_same(face.region):
+            face = self._first_fit(rgb, [other for other in others if other.shows_same(first)]) or face
+        return Faces(1 + len(others), face)
+
+    def _find_anew(
+        self, rgb: np.ndarray, detected: list[FaceRegion], at_edges: bool, expected: FaceRegion | None = None
+    ) -> Faces:
+        candidates = list(detected)
+        sure_px = max((each.side_px for each in detected if self._is_sure(each)), default=0)
+        if sure_px < self._parameters.unrivalled_share * max(rgb.shape):
+            candidates += find_close_up(self._model, rgb, self._parameters)
+        face = self._first_fit(rgb, self._ranked(candidates, expected))
+        if face is None and expected:
+            face = self._verified(rgb, expected)
+        if face is None and at_edges:
+            views = find_at_edges(self._model, rgb, self._parameters)
+            face = next(filter(None, (self._first_fit(rgb, self._ranked(view, expected)) for view in views)), None)
+        return Faces(1 + len(self._others(face, detected)), face) if face else Faces(0)
+
+    def _ranked(self, candidates: list[FaceRegion], expected: FaceRegion | None) -> list[FaceRegion]:
+        """The face that is where it was expected, then those of about the largest size, the surest first."""
+        large_px = max((each.side_px for each in candidates), default=0) / self._parameters.clearly_larger
+
+        def rank(each: FaceRegion) -> tuple[bool, float, float]:
+            return bool(expected and expected.shows_same(each)), min(each.side_px, large_px), each.confidence
+
+        ranked = sorted(candidates, key=rank, reverse=True)
+        # Doubtful ones are mostly patterns in the room, of which there may be many.
+        doubtful = [each for each in ranked if not self._is_sure(each)][MAX_DOUBTFUL:]
+        return [each for each in ranked if each not in doubtful]
+
+    def _first_fit(self, rgb: np.ndarray, candidates: list[FaceRegion]) -> Landmarks | None:
+        fits = ((self._fit if self._is_sure(each) else self._verified)(rgb, each) for each in candidates)
+        return next(filter(None, fits), None)
+
+    def _verified(self, rgb: np.ndarray, region: FaceRegion) -> Landmarks | None:
+        """Where no detector is sure of a face, the landmarks must be, and it must be large enough to tell."""
+        if region.side_px < self._parameters.min_unconfirmed_share * max(rgb.shape):
+            return None
+        rough = self._model.landmarks(rgb, region)
+        face = rough and self._fit(rgb, rough.region)
+        return face if face and face.confidence >= self._parameters.min_unconfirmed_confidence else None
+
+    def _fit(self, rgb: np.ndarray, region: FaceRegion) -> Landmarks | None:
+        """Landmarks, fitted again until they fill the region that they were looked for in."""
+        for _ in range(MAX_FITS):
+            face = self._model.landmarks(rgb, region)
+            if face is None or region.offset_from(face.region) <= self._parameters.max_region_offset:
+                return face
+            region = face.region
+        return face
+
+    def _others(self, face: Landmarks, detected: list[FaceRegion]) -> list[FaceRegion]:
+        return [each for each in detected if self._is_sure(each) and not face.is_in(each)]
+
+    def _is_sure(self, region: FaceRegion) -> bool:
+        return region.confidence >= self._parameters.min_detection_confidence

@@ -1,5 +1,6 @@
 """Named points on a face, whichever model found them. Left and right are the person's own."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,25 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from gazehatch.curator.media.frame import Box
+
+@dataclass(frozen=True, eq=False)
+class FaceRegion:
+    """A square that just holds a face, in pixels."""
+
+    centre: np.ndarray
+    side_px: float
+    roll_rad: float
+    confidence: float = 1.0
+
+    def contains(self, point: np.ndarray) -> bool:
+        return bool(np.abs(point - self.centre).max() <= self.side_px / 2)
+
+    def shows_same(self, other: "FaceRegion") -> bool:
+        return self.contains(other.centre)
+
+    def offset_from(self, other: "FaceRegion") -> float:
+        """How far the two differ in place or in size, as a share of the other's side."""
+        return max(math.dist(self.centre, other.centre), abs(self.side_px - other.side_px) / 2) / other.side_px
 
 
 @dataclass(frozen=True)
@@ -26,6 +45,8 @@ class Landmarks:
 
     points: np.ndarray
     indices: Mapping[str, Any]
+    confidence: float = 1.0
+    """The model's own score for there being a face."""
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.points[self.indices[name]]
@@ -48,14 +69,25 @@ class Landmarks:
         """The same landmarks in a resized image, whose pixel centres are at integers too."""
         return Landmarks((self.points + 0.5) * (x_scale, y_scale, x_scale) - 0.5, self.indices)
 
-    def is_in(self, box: Box) -> bool:
-        return box.contains(Box.around(self["nose_tip"][:2], 0, 0))
+    @cached_property
+    def region(self) -> FaceRegion:
+        x, y = self.points[:, 0], self.points[:, 1]
+        low, high = np.array([x.min(), y.min()]), np.array([x.max(), y.max()])
+        return FaceRegion((low + high) / 2, (high - low).max(), math.atan2(self.eye_line[1], self.eye_line[0]))
+
+    def is_in(self, region: FaceRegion) -> bool:
+        """By the nose or by the eyes, since the frame's edge may cut either off."""
+        between_eyes = self["right_eye_corners"][0] + self.eye_line / 2
+        return region.contains(self["nose_tip"][:2]) or region.contains(between_eyes[:2])
 
 
 class LandmarkModel(Protocol):
-    def landmarks(self, rgb: np.ndarray) -> Landmarks | None:
-        """The landmarks of one face. A tracking model keeps to the face of the image before, until it loses it."""
+    """No result depends on an earlier call."""
 
-    def face_boxes(self, rgb: np.ndarray) -> list[Box]: ...
+    def detect(self, rgb: np.ndarray, near: bool) -> list[FaceRegion]:
+        """Possible faces, by a quick detector for `near` ones or a slower one that also sees small ones."""
+
+    def landmarks(self, rgb: np.ndarray, region: FaceRegion) -> Landmarks | None:
+        """The landmarks of the face in the region, which may reach beyond the image."""
 
     def close(self) -> None: ...

@@ -38,7 +38,9 @@ def detect_frames(
     with closing(FaceFinder(tracking=True, parameters=parameters.face)) as finder:
         while batch := list(islice(frames, FRAMES_PER_STEP)):
             # The last frame is searched too, so that no second face enters unseen after the last regular search.
-            faces = [finder.find(frame.overview, search=next(remaining) == 0) for frame in batch]
+            faces = [
+                finder.find(frame.overview, search=next(remaining) == 0, is_still=frame.is_still) for frame in batch
+            ]
             yield from [(frame, detect(frame, each, parameters.iris)) for frame, each in zip(batch, faces, strict=True)]
             batch.clear()  # Before the next is decoded.
 

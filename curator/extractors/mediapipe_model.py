@@ -1,16 +1,17 @@
 """MediaPipe's face mesh and face detector. No other module imports MediaPipe or knows its indices."""
 
+import math
 import os
 import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from gazehatch.curator.extractors.landmarks import Landmarks
-from gazehatch.curator.media.frame import Box
+from gazehatch.curator.extractors.landmarks import FaceRegion, Landmarks
 
 _STEADY = [
     *(70, 63, 105, 66, 107, 336, 296, 334, 293, 300, 9, 8),  # Brows
@@ -41,7 +42,20 @@ INDICES = {
     "steady": np.array(_STEADY),
     "surface": slice(0, 468, 2),
 }
-FULL_RANGE_DETECTOR = 1
+MESH_MARGIN = 1.5
+"""The mesh was trained on squares this many times as wide as the face."""
+MESH_SCORE = "facelandmarkcpu__face_presence_score"
+MESH_GRAPH = f"""
+    input_stream: "image" input_stream: "roi" output_stream: "landmarks" output_stream: "{MESH_SCORE}"
+    node {{
+        calculator: "FaceLandmarkCpu" input_side_packet: "WITH_ATTENTION:with_attention"
+        input_stream: "IMAGE:image" input_stream: "ROI:roi" output_stream: "LANDMARKS:landmarks"
+    }}
+"""
+DETECTOR_GRAPH = """
+    input_stream: "image" output_stream: "detections"
+    node { calculator: "%sCpu" input_stream: "IMAGE:image" output_stream: "DETECTIONS:detections" }
+"""
 SERIALIZED_POINT = np.dtype([("header", "V2"), ("coordinates", [("tag", "V1"), ("value", "<f4")], 3)])
 
 _building = threading.Lock()
@@ -49,43 +63,69 @@ warnings.filterwarnings("ignore", message=r"SymbolDatabase\.GetPrototype", categ
 
 
 class MediaPipeModel:
-    """A `LandmarkModel`. Not for two threads at once."""
+    """A `LandmarkModel`. The mesh runs without MediaPipe's own search and tracking. Not for two threads at once."""
 
-    def __init__(self, tracking: bool, min_detection_confidence: float) -> None:
+    def __init__(self, min_confidence: float) -> None:
         with _building, _silenced_stderr():
             # Importing takes a second, which those who only read results should not pay.
-            from mediapipe.python.solutions import face_detection, face_mesh
+            from mediapipe.framework.formats.rect_pb2 import NormalizedRect
 
-            self._mesh = face_mesh.FaceMesh(static_image_mode=not tracking, refine_landmarks=True)
-            self._detector = face_detection.FaceDetection(model_selection=FULL_RANGE_DETECTOR)
-            for model in (self._mesh, self._detector):
-                model.process(np.zeros((16, 16, 3), np.uint8))
-        self._min_confidence = min_detection_confidence
+            self._rect = NormalizedRect
+            self._mesh = _build_mesh()
+            self._detectors = {near: _build_detector(near, min_confidence) for near in (False, True)}
+            blank = np.zeros((16, 16, 3), np.uint8)
+            self.landmarks(blank, FaceRegion(np.full(2, 8), 8, 0))
+            for near in self._detectors:
+                self.detect(blank, near)
 
-    def landmarks(self, rgb: np.ndarray) -> Landmarks | None:
-        found = self._mesh.process(rgb).multi_face_landmarks
-        if not found:
-            return None
-        height, width = rgb.shape[:2]
-        # Reading the 478 messages one by one takes a fifth as long as finding them.
-        points = np.frombuffer(found[0].SerializeToString(), SERIALIZED_POINT)["coordinates"]["value"]
-        return Landmarks(points * (width, height, width) - 0.5, INDICES)
-
-    def face_boxes(self, rgb: np.ndarray) -> list[Box]:
-        size = np.array(rgb.shape[1::-1])
-        # This release ignores the detector's own argument for the threshold.
-        faces = [each for each in self._detector.process(rgb).detections or () if each.score[0] >= self._min_confidence]
-        boxes = [face.location_data.relative_bounding_box for face in faces]
-        return [
-            Box.around(
-                size * (box.xmin + box.width / 2, box.ymin + box.height / 2), *size * (box.width, box.height) / 2
+    def detect(self, rgb: np.ndarray, near: bool) -> list[FaceRegion]:
+        size, regions = np.array(rgb.shape[1::-1]), []
+        for face in self._detectors[near].process(rgb).detections or ():
+            box, (right_eye, left_eye, *_) = (
+                face.location_data.relative_bounding_box,
+                face.location_data.relative_keypoints,
             )
-            for box in boxes
-        ]
+            x, y = size * (left_eye.x - right_eye.x, left_eye.y - right_eye.y)
+            centre = size * (box.xmin + box.width / 2, box.ymin + box.height / 2) - 0.5
+            regions.append(FaceRegion(centre, max(size * (box.width, box.height)), math.atan2(y, x), face.score[0]))
+        return regions
+
+    def landmarks(self, rgb: np.ndarray, region: FaceRegion) -> Landmarks | None:
+        height, width = rgb.shape[:2]
+        (x, y), side = region.centre + 0.5, MESH_MARGIN * region.side_px
+        roi = self._rect(
+            x_center=x / width, y_center=y / height, width=side / width, height=side / height, rotation=region.roll_rad
+        )
+        found = self._mesh.process({"image": rgb, "roi": roi})
+        if found.landmarks is None:
+            return None
+        # Reading the 478 messages one by one takes a fifth as long as finding them.
+        points = np.frombuffer(found.landmarks.SerializeToString(), SERIALIZED_POINT)["coordinates"]["value"]
+        return Landmarks(points * (width, height, width) - 0.5, INDICES, getattr(found, MESH_SCORE))
 
     def close(self) -> None:
-        self._mesh.close()
-        self._detector.close()
+        for graph in (self._mesh, *self._detectors.values()):
+            graph.close()
+
+
+def _build_mesh() -> Any:
+    return _build_graph(MESH_GRAPH, side_inputs={"with_attention": True}, outputs=["landmarks", MESH_SCORE])
+
+
+def _build_detector(near: bool, min_confidence: float) -> Any:
+    """The threshold is set on the calculator, since this release's `FaceDetection` ignores its argument for it."""
+    name = f"FaceDetection{'Short' if near else 'Full'}Range"
+    calculator = f"{name.lower()}cpu__{name.lower()}__facedetection__TensorsToDetectionsCalculator"
+    parameters = {f"{calculator}.min_score_thresh": min_confidence}
+    return _build_graph(DETECTOR_GRAPH % name, calculator_params=parameters, outputs=["detections"])
+
+
+def _build_graph(text: str, **options: Any) -> Any:
+    from google.protobuf import text_format
+    from mediapipe.framework.calculator_pb2 import CalculatorGraphConfig
+    from mediapipe.python.solution_base import SolutionBase
+
+    return SolutionBase(graph_config=text_format.Parse(text, CalculatorGraphConfig()), **options)
 
 
 @contextmanager

@@ -74,11 +74,13 @@ def test_each_parameter_of_the_eyes_changes_the_measurements(clip):
 def test_each_parameter_of_the_face_finder_changes_the_faces(portrait):
     image = np.full((360, 640, 3), 128, np.uint8)
     image[60:300, 20:260], image[40:320, 340:620] = cv2.resize(portrait, (240, 240)), cv2.resize(portrait, (280, 280))
+    held_low = np.full((640, 360, 3), 128, np.uint8)
+    held_low[-165:] = cv2.resize(portrait, (360, 360))[:165]
 
     def run(parameters):
         with closing(FaceFinder(False, parameters)) as finder:
-            count, face = finder.find(image)
-        return count, face["nose_tip"].tolist()
+            found = [finder.find(each) for each in (image, held_low)]
+        return [(count, face and face["nose_tip"].tolist()) for count, face in found]
 
     assert not without_effect(run, MEASUREMENT.face)
 

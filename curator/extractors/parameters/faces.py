@@ -26,9 +26,21 @@ FACE_COLUMNS = [*TRACK_COLUMNS, "picture_change"]
 
 class FaceParameters(Contract):
     min_detection_confidence: float = 0.6
-    """The score from which a face is counted. MediaPipe's detector reports none below 0.6."""
+    """The score from which a face is counted."""
+    min_candidate_confidence: float = 0.3
+    """The score from which the landmarks are tried, which then decide. A face that is cut off scores low."""
+    min_unconfirmed_confidence: float = 0.999
+    """The landmarks' own score that such a face needs. Half a real face has over 0.9999, and a pattern seldom 0.999."""
+    min_unconfirmed_share: float = 0.07
+    """Its least width, as a share of the image's long side. That is a face at 1.5 m."""
+    unrivalled_share: float = 0.25
+    """Of the image's long side. Beside a face this wide, no larger one is looked for."""
+    padding_share: float = 0.25
+    """Of the long side: how far the edges are drawn outward, which leaves room for half of a large face."""
+    max_region_offset: float = 0.15
+    """Landmarks that lie further from where they were looked for, in face widths, are fitted again."""
     clearly_larger: float = 1.25
-    """At a clip's start, a face this many times wider takes over from the one that was found first."""
+    """A face this many times wider is chosen over one that the detector is surer of."""
 
 
 class SignatureParameters(Contract):
