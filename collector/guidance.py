@@ -20,6 +20,7 @@ def guide(jpeg: bytes, frame_width_px: float, handheld: bool, capture: Capture) 
     if seen is None:
         return {"advice": "no_face", "can_record": False, "eyes": None}
     faults = {
+        "eyes_outside": not seen.has_room,
         "small_iris": seen.iris_width * frame_width_px < capture.min_iris_px,
         "second_face": seen.face_count > 1,
         "too_far": seen.distance_mm > (HANDHELD_LIMIT_MM if handheld else COMPUTER_LIMIT_MM),
@@ -27,6 +28,6 @@ def guide(jpeg: bytes, frame_width_px: float, handheld: bool, capture: Capture) 
     }
     return {
         "advice": next((name for name, found in faults.items() if found), "good"),
-        "can_record": not faults["small_iris"],
+        "can_record": not (faults["small_iris"] or faults["eyes_outside"]),
         "eyes": {"centres": seen.eyes, "iris_width": seen.iris_width},
     }

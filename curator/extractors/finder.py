@@ -7,9 +7,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from gazehatch.curator.extractors.detection import rough_iris_radius
+from gazehatch.curator.extractors.detection import CROP_HALF_SIZE, rough_iris_radius
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.geometry.camera import ASSUMED_FOCAL_SHARE, distance_mm
+from gazehatch.curator.media.frame import Box
 from gazehatch.curator.media.jpeg import decode_jpeg
 from gazehatch.schemas.columns.column import SIDES
 
@@ -23,6 +24,8 @@ class EyePositions:
     """Both iris centres as shares of the image's width and height, image-left first."""
     iris_width: float
     """A share of the image's width."""
+    has_room: bool
+    """Whether both eye crops lie within the image."""
     face_count: int
     brightness: float
     """Of the face, from 0 to 1."""
@@ -44,6 +47,7 @@ def find_eyes(jpeg: bytes) -> EyePositions | None:
     return EyePositions(
         eyes=tuple(sorted((float(x + 0.5) / width, float(y + 0.5) / height) for x, y in centres)),
         iris_width=2 * radius_px / width,
+        has_room=all(Box(0, 0, width, height).contains(Box.around(at, *radius_px * CROP_HALF_SIZE)) for at in centres),
         face_count=face_count,
         brightness=sum(cv2.mean(image, skin)) / (3 * 255),
         distance_mm=distance_mm(radius_px, ASSUMED_FOCAL_SHARE * max(width, height)),

@@ -75,11 +75,15 @@ def test_each_parameter_of_the_face_finder_changes_the_faces(portrait):
     image = np.full((360, 640, 3), 128, np.uint8)
     image[60:300, 20:260], image[40:320, 340:620] = cv2.resize(portrait, (240, 240)), cv2.resize(portrait, (280, 280))
     held_low = np.full((640, 360, 3), 128, np.uint8)
-    held_low[-165:] = cv2.resize(portrait, (360, 360))[:165]
+    held_low[-168:] = cv2.resize(portrait, (360, 360))[:168]
+    far_and_low = np.full((360, 640, 3), 128, np.uint8)
+    far_and_low[-94:, 220:420] = cv2.resize(portrait, (200, 200))[:94]
+    beside_close_up = cv2.resize(portrait[250:650, 230:750], (640, 480))
+    beside_close_up[-110:, :110] = cv2.resize(portrait[200:700, 230:730], (110, 110))
 
     def run(parameters):
         with closing(FaceFinder(False, parameters)) as finder:
-            found = [finder.find(each) for each in (image, held_low)]
+            found = [finder.find(each) for each in (image, held_low, far_and_low, beside_close_up)]
         return [(count, face and face["nose_tip"].tolist()) for count, face in found]
 
     assert not without_effect(run, MEASUREMENT.face)
