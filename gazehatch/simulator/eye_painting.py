@@ -42,9 +42,10 @@ def paint_eye(image: np.ndarray, camera: PinholeCamera, scene: Scene, moment: Mo
     across = np.interp(columns, upper[:, 0], ARCH).astype(np.float32)
     opening = np.clip(np.minimum(below_upper, above_lower) + 0.5, 0, 1) * np.minimum(below_upper + above_lower, 1)
 
+    gain = moment.gain * scene.eye_shade
     white = np.outer(0.78 + 0.22 * across, (212, 200, 196)) + np.outer((1 - across) ** 3, (10, -22, -20))
-    ball = np.repeat((white * moment.gain).astype(np.float32)[None], height, axis=0)
-    _paint_iris(ball, camera, scene, eye, moment.gain)
+    ball = np.repeat((white * gain).astype(np.float32)[None], height, axis=0)
+    _paint_iris(ball, camera, scene, eye, gain)
     _mirror_screen(ball, camera, scene, eye, moment.screen)
     _mirror_lamps(ball, camera, scene, eye)
 

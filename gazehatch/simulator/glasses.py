@@ -34,7 +34,7 @@ def paint_glasses(image: np.ndarray, camera: PinholeCamera, scene: Scene, moment
         return
     colour = (np.array(glasses.colour) * moment.gain).tolist()
     px_per_mm = camera.focal_px / (moment.head.centre_mm[2] + LENS_Z_MM)
-    thickness = max(1, round(glasses.rim_mm * px_per_mm))
+    thickness = max(1, round(glasses.rim_mm * px_per_mm - 1))  # Smoothing adds a pixel.
     camera_x_mm = moment.head.from_space(np.zeros(3))[0]
     for side, outward in OUTWARD.items():
         glare_px = camera.project(_glare_mm(scene, glasses, moment, side))

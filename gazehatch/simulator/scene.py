@@ -124,6 +124,8 @@ class Scene:
     light_deg: tuple[float, float]
     """Where most of the light on the face comes from, placed like a lamp."""
 
+    eye_shade: float = 1.0
+    """What the brows' shadow multiplies the eyeballs' grey levels by."""
     glasses: Glasses | None = None
     head_roll_deg: float = 0.0
     """Clockwise in the image, added to a slight roll that differs by session."""

@@ -19,6 +19,7 @@ from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.tables.recordings import Clip
 from gazehatch.schemas.tables.studies import Identity
 from gazehatch.server.running import running
+from gazehatch.simulator.cases import draw_mixed_scene
 from gazehatch.simulator.participant import Volunteer, take_part
 from gazehatch.simulator.scene import CAMERA_BELOW, LAPTOP, PHONE, draw_scene
 
@@ -30,6 +31,8 @@ TROUBLES: dict[int, dict[str, Any]] = {
     6: {"attention": "glancing"},
 }
 DROP_OUT = 4
+PLAIN_PEOPLE = 7
+"""The first have no hard case, so that each trouble above shows by itself."""
 AUDIENCES = ("public", "public", "gated", "team")
 
 
@@ -38,7 +41,8 @@ def cast(count: int, protocol: Protocol) -> list[Volunteer]:
     setup = CAMERA_BELOW if protocol.camera_position == "bottom" else PHONE if shows_screenshots(protocol) else LAPTOP
     volunteers = []
     for number in range(count):
-        scene = draw_scene(number + 1, setup, **TROUBLES.get(number % CAST_SIZE, {}))
+        draw = draw_scene if number < PLAIN_PEOPLE else draw_mixed_scene
+        scene = draw(number + 1, setup, **TROUBLES.get(number % CAST_SIZE, {}))
         named = setup.model_copy(update={"device": f"{setup.device}, {min(scene.frame_size)}p"})
         leaves_after = 1 if number % CAST_SIZE == DROP_OUT else None
         volunteers.append(Volunteer(replace(scene, setup=named), AUDIENCES[number % len(AUDIENCES)], leaves_after))
