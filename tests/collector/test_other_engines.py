@@ -35,7 +35,7 @@ navigator.mediaDevices.getUserMedia = async (constraints) => {{
 }};
 """
 # WebKitGTK cannot film a canvas. Its test camera shows colour bars, which stand in for the eyes.
-COLOUR_BARS = finder.EyePositions(((0.1, 0.7), (0.25, 0.7)), 0.04, face_count=1, brightness=0.5, distance_mm=400)
+COLOUR_BARS = finder.EyePositions(((0.1, 0.7), (0.25, 0.7)), 0.04, True, face_count=1, brightness=0.5, distance_mm=400)
 AUTOPILOT = f"""
 setInterval(() => {{
     const [step, canGoOn] = ({TICK_REQUIRED})();
