@@ -21,7 +21,7 @@ class Dataset(Contract):
     title: Line = ""
     """By default the study's name."""
     authors: list[Name] = Field(default=[], max_length=200)
-    """In the citation's order. Write a person as "Family, Given", and an organisation without a comma."""
+    """In order, and in a form one a line. Write a person as "Family, Given", and a group without a comma."""
     year: int | None = Field(default=None, ge=1900, le=2200, examples=[2027])
     """Of the citation. By default the year in which a release is built."""
     url: Line = ""

@@ -22,6 +22,8 @@ from gazehatch.schemas.protocol import Capture, Protocol
 
 MAX_FILE_BYTES = 2**19
 COMMENT_WIDTH = 98
+EDITED_APART = ("thresholds", "dataset")
+"""These change after collection and often in the app, which a study's first file knows nothing of."""
 
 _one_sitting = partial(Protocol, sessions=1, postures=["sitting"], questions=[])
 BUILT_IN = {
@@ -72,14 +74,17 @@ def parse_protocol(text: str, source: str = "The protocol") -> Protocol:
 
 
 def keep_unstated_thresholds(edited: Protocol, present: Protocol) -> Protocol:
-    """Thresholds are tuned apart from the rest, so one that a file leaves out keeps its value in the study.
+    """A setting of the sections in EDITED_APART that a file leaves out keeps its value in the study.
 
     So does whatever belongs to a plugin that is not installed, which a file cannot state.
     """
     present, defaults = complete_protocol(present), default_texts()
-    thresholds = present.thresholds.model_copy(update=edited.thresholds.model_dump(exclude_unset=True))
+    kept = {
+        name: getattr(present, name).model_copy(update=getattr(edited, name).model_dump(exclude_unset=True))
+        for name in EDITED_APART
+    }
     texts = {name: text for name, text in present.texts.items() if name not in defaults} | edited.texts
-    return edited.model_copy(update={**(present.model_extra or {}), "thresholds": thresholds, "texts": texts})
+    return edited.model_copy(update={**(present.model_extra or {}), **kept, "texts": texts})
 
 
 def _with_known_names(settings: Any, model: type[BaseModel], source: str) -> Any:
@@ -120,7 +125,7 @@ def _hint(name: str) -> str:
 def protocol_toml(protocol: Protocol, *, as_template: bool = False) -> str:
     """Every setting under its description. `parse_protocol` reads it back unchanged.
 
-    A template has the unstated thresholds commented out, so that updating a study from it keeps the tuned ones.
+    A template has the unstated settings of EDITED_APART commented out, so that updating a study from it keeps them.
     """
     protocol = complete_protocol(protocol)
     fields = type(protocol).model_fields
@@ -128,7 +133,7 @@ def protocol_toml(protocol: Protocol, *, as_template: bool = False) -> str:
     top = _table(protocol, skip={*sections, "texts", *(["questions"] if protocol.questions else [])})
     blocks = [_comments(Protocol.__doc__), top.as_string()]
     for name, section in sections.items():
-        table = _table(section, stated_only=as_template and name == "thresholds")
+        table = _table(section, stated_only=as_template and name in EDITED_APART)
         blocks.append(_comments(fields[name].description or section.__doc__) + tomlkit.dumps({name: table}))
     if protocol.questions:
         questions = tomlkit.dumps({"questions": [question.model_dump() for question in protocol.questions]})

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
+from gazehatch.curator.release.card.background import read_background
 from gazehatch.curator.release.card.text import CardMetadata, card_files, released_protocol
 from gazehatch.curator.release.comparing import compare_with
 from gazehatch.curator.release.configurations.tables import table_columns, table_rows
@@ -44,6 +45,7 @@ def assemble(
     """Write the files that depend on all members: the two tables, the card and `release.json`."""
     with workspace.reading() as db:
         study = db.get_one(Study, study_id)
+        background = read_background(db, study, contents)
         previous = db.get_one(Release, previous_id).version if previous_id else None
         firsts = select(ReleaseMember.participant_id, func.min(ReleaseMember.release_id).label("first"))
         first_release = {row.participant_id: row.first for row in db.execute(firsts.group_by("participant_id"))}
@@ -67,7 +69,7 @@ def assemble(
 
     changes = compare_with(workspace, previous_id, contents.recipe, contents.members) if previous_id else None
     digest = fingerprint([(path, file.sha256) for path, file in sorted(manifest.by_path.items())])
-    about = CardMetadata(study.name, study.synthetic, version, digest, previous, changes)
+    about = CardMetadata(study.name, study.synthetic, version, digest, previous, changes, background)
     for path, content in card_files(workspace.files, about, contents).items():
         add(path, content)
     add(MANIFEST, json.dumps(_as_json(about, manifest), indent=1, sort_keys=True).encode())
@@ -117,6 +119,7 @@ def _as_json(about: CardMetadata, manifest: Manifest) -> dict[str, Any]:
         "pipeline_version": recipe.pipeline_version,
         "settings": recipe.settings.model_dump(),
         "protocol": released_protocol(recipe),
+        "protocols_taken": about.background.settings_taken(),
         "frames_left_out": manifest.contents.excluded,
         "participants": {
             member.participant: {

@@ -14,6 +14,8 @@ from gazehatch.schemas.protocol import Protocol
 
 LONG_TEXT_CHARS = 2000
 """A setting that may be longer gets a text area."""
+WORD_CHARS = 120
+"""A list whose entries may be longer is typed with one on each line."""
 UNITS = {"cm_per_s": "cm/s", "ms": "ms", "mm": "mm", "px": "px", "deg": "degrees", "s": "s"}
 EDITED_ELSEWHERE = {"thresholds", "questions", "texts"}
 
@@ -37,7 +39,9 @@ def fields_of(model: BaseModel, prefix: str = "") -> list[FormField]:
         if name in EDITED_ELSEWHERE or isinstance(value, BaseModel):
             continue
         options = schema.get("items", schema).get("enum", [])
-        if isinstance(value, list):
+        if isinstance(value, list) and schema["items"].get("maxLength", 0) > WORD_CHARS:
+            kind, value = "long", "\n".join(value)
+        elif isinstance(value, list):
             # The order of the chosen ones matters, and a form sends them in the order shown.
             kind, options = "choices" if options else "words", list(dict.fromkeys([*value, *options]))
         elif isinstance(value, str):
@@ -78,6 +82,8 @@ def _read(form: MultiDict[str, str], model: BaseModel, prefix: str) -> dict[str,
         name = field.name.removeprefix(prefix)
         if field.kind == "number":
             values[name] = _number(field, text.strip(), type(model).model_fields[name].annotation)
+        elif field.kind == "long" and isinstance(getattr(model, name), list):
+            values[name] = [line for line in text.splitlines() if line.strip()]
         else:
             as_kind = {"choices": form.getlist(field.name), "words": text.replace(",", " ").split()}
             values[name] = as_kind.get(field.kind, text)

@@ -17,6 +17,7 @@ from gazehatch.schemas.licences import licence_metadata
 from gazehatch.schemas.release import LABELS_SHARD, SPLITS, Member, Shard, shard_path
 
 NOT_INSTALLED = "Made by a plugin that is no longer installed."
+KEYWORDS = ["gazehatch", "gaze-estimation", "eye-tracking"]
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def card_metadata(
         **licence_metadata(terms["licence"]),
         # The viewer keeps its own copy of the images, which no withdrawal can erase.
         "viewer": False,
-        "tags": ["gazehatch", "gaze-estimation", "eye-tracking", *["synthetic"] * synthetic],
+        "tags": [*KEYWORDS, *["synthetic"] * synthetic],
         "configs": [
             {
                 "config_name": name,

@@ -68,6 +68,15 @@ def coverage(sample: pd.DataFrame) -> bytes:
     return _png(figure)
 
 
+def angles(sample: pd.DataFrame) -> bytes:
+    figure = Figure(figsize=(9, 3.8))
+    figure.subplots_adjust(left=0.07, right=0.96, bottom=0.14, top=0.91, wspace=0.3)
+    for axes, name, title in zip(figure.subplots(1, 2), ("gaze", "head"), ("Gaze", "Head pose"), strict=True):
+        _density(axes, sample[f"{name}_yaw_deg"], sample[f"{name}_pitch_deg"], None)
+        axes.set(title=f"{title}, from facing the camera", xlabel="yaw, degrees", ylabel="pitch, degrees")
+    return _png(figure)
+
+
 def quality(sample: pd.DataFrame, members: Sequence[Member]) -> bytes:
     figure = Figure(figsize=(9, 2.6))
     figure.subplots_adjust(left=0.07, right=0.98, bottom=0.2, top=0.95, wspace=0.5)

@@ -12,16 +12,18 @@ import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gazehatch.curator.curation.geometric import GeometricError, even_rows, geometric_error, reflections_and_targets
+from gazehatch.curator.release.card import statements
+from gazehatch.curator.release.card.answers import MIN_CELL, answer_tables
+from gazehatch.curator.release.card.background import Background, released_settings
+from gazehatch.curator.release.card.citation import bibtex, citation_file
 from gazehatch.curator.release.comparing import Comparison, flattened
 from gazehatch.curator.release.configurations.tables import AREA_CM
 from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.curator.release.selection.members import exclusion_reasons
 from gazehatch.curator.release.shards import read_shard
 from gazehatch.curator.storage.files import Files
-from gazehatch.schemas.release import CARD, LABELS_SHARD, ReleaseConfig
+from gazehatch.schemas.release import CARD, CITATION, CROISSANT, LABELS_SHARD, ReleaseConfig
 
-RELEASED_SETTINGS = ("tasks", "sessions", "postures", "camera_position", "target", "screens", "capture", "thresholds")
-"""The rest of a protocol holds contacts, completion codes and other text that stays in the workspace."""
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 """Controls, overrides of the writing direction, and halves of surrogate pairs."""
 MARKUP = re.compile(r"[`*_\[\]<>|&#~$@]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.)](?= |$)", re.IGNORECASE)
@@ -39,7 +41,7 @@ SAMPLED_COLUMNS = [
         "reflection_vector",
         "dark_screen",
     ),
-    *("left_iris_radius", "distance_mm"),
+    *("left_iris_radius", "distance_mm", "head_yaw_deg", "head_pitch_deg"),
 ]
 
 
@@ -52,20 +54,25 @@ class CardMetadata:
     """A hash of all the shards."""
     previous: str | None
     changes: Comparison | None
+    background: Background
 
 
 def released_protocol(recipe: ReleaseConfig) -> dict[str, Any]:
-    return {name: recipe.protocol[name] for name in (*RELEASED_SETTINGS, *recipe.protocol["tasks"])}
+    """The study's newest settings, whose thresholds judged everyone."""
+    return released_settings(recipe.protocol) | {"thresholds": recipe.protocol["thresholds"]}
 
 
 def card_files(files: Files, about: CardMetadata, contents: Contents) -> dict[str, bytes]:
-    """The card and its images, by path."""
+    """The card, its images, the citation and the Croissant file, by path."""
     # `datasets` and Matplotlib are slow to import, and a dry run needs neither.
-    from gazehatch.curator.release.card import metadata, plots
+    from gazehatch.curator.release.card import croissant, metadata, plots
 
     listings, (sample, geometric) = metadata.list_configurations(files, contents), _sample_frames(files, contents)
     name = f"{about.study} {about.version}"
     sessions = [session for member in contents.members for session in member.sessions]
+    background, terms = about.background, contents.recipe.protocol["data"]
+    said = statements.statements_of(contents, listings, about.synthetic)
+    cite_as = bibtex(background.dataset, about.version, about.digest)
     text = _template().render(
         metadata=yaml.safe_dump(
             metadata.card_metadata(contents, listings, name, about.digest, about.synthetic), sort_keys=False
@@ -73,8 +80,14 @@ def card_files(files: Files, about: CardMetadata, contents: Contents) -> dict[st
         about=about,
         contents=contents,
         settings=contents.recipe.settings,
-        terms=contents.recipe.protocol["data"],
-        protocol=released_protocol(contents.recipe),
+        terms=terms,
+        dataset=background.dataset,
+        said=said,
+        fixed=statements,
+        bibtex=cite_as,
+        answers=answer_tables(contents, background),
+        min_cell=MIN_CELL,
+        settings_taken=_by_setting(background.settings_taken()),
         listings=listings,
         column_groups=metadata.column_groups(listings),
         reasons=exclusion_reasons(),
@@ -90,8 +103,22 @@ def card_files(files: Files, about: CardMetadata, contents: Contents) -> dict[st
         CARD: text.encode(),
         "assets/card-coordinates.png": plots.coordinates(),
         "assets/card-coverage.png": plots.coverage(sample),
+        "assets/card-angles.png": plots.angles(sample),
+        CITATION: citation_file(background.dataset, about.version, terms["licence"], said.summary),
+        CROISSANT: croissant.croissant_file(
+            background, said, listings, version=about.version, terms=terms, cite_as=cite_as, synthetic=about.synthetic
+        ),
         "assets/card-quality.png": plots.quality(sample, contents.members),
     }
+
+
+def _by_setting(protocols: dict[int, dict[str, Any]]) -> dict[str, dict[int, Any]]:
+    """Each setting's value, by the number of the protocol version. One in a table is named `table.setting`."""
+    rows: dict[str, dict[int, Any]] = {}
+    for number, settings in protocols.items():
+        for name, value in pd.json_normalize(settings).to_dict(orient="records")[0].items():
+            rows.setdefault(name, {})[number] = value
+    return rows
 
 
 def _sample_frames(files: Files, contents: Contents) -> tuple[pd.DataFrame, GeometricError | None]:
@@ -122,6 +149,7 @@ def _template() -> Any:
     environment.filters |= {
         "text": _as_text,
         "name": _as_name,
+        "setting": lambda value: _as_text(", ".join(map(str, value)) if isinstance(value, list) else value),
         "count": "{:,}".format,
         "share": "{:.0%}".format,
     }
