@@ -6,9 +6,9 @@ import pandas as pd
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from gazehatch.baselines.gaze_report import TARGET_COLUMNS
 from gazehatch.baselines.images import decode
 from gazehatch.baselines.release import AREA_COLUMNS, ReleaseReader
+from gazehatch.baselines.scoring.frames import TARGET_COLUMNS
 from gazehatch.curator.extractors.crops import CROP_SIZE
 from gazehatch.curator.extractors.detection import CROP_HALF_SIZE
 from gazehatch.schemas.columns.column import SIDES

@@ -43,7 +43,9 @@ class Dataset(Contract):
     maintainer: Line = ""
     """Who looks after the dataset, and how to reach them."""
     intended_uses: Paragraph = "Training and evaluating models that estimate gaze."
+    """What the data is fit for."""
     excluded_uses: Paragraph = "Identifying people, inferring their health or other traits, and covert surveillance."
+    """What it must not be used for."""
     known_biases: Paragraph = ""
     """Who or what is missing or overrepresented, beyond the limits that every card states."""
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.release.catalogue import members_of
+from gazehatch.curator.release.flattening import flattened
 from gazehatch.curator.release.shards import read_shard
 from gazehatch.curator.storage.files import Files
 from gazehatch.curator.storage.workspace import Workspace
@@ -172,14 +172,3 @@ def _by_frame(labels: pa.Table) -> pd.DataFrame:
     # pandas cannot compare cells that hold lists, as those of a plugin's column may.
     cells = [list(map(repr, each.to_pylist())) if pa.types.is_nested(each.type) else each for each in flat]
     return pa.table(cells, names=flat.column_names).to_pandas().set_index(FRAME_KEY)
-
-
-def flattened(table: pa.Table) -> pa.Table:
-    """Each vector becomes the columns `NAME_0`, `NAME_1` and so on."""
-    columns: dict[str, pa.ChunkedArray] = {}
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if pa.types.is_fixed_size_list(column.type):
-            columns |= {f"{name}_{index}": pc.list_element(column, index) for index in range(column.type.list_size)}
-        else:
-            columns[name] = column
-    return pa.table(columns)

@@ -14,7 +14,7 @@ from gazehatch.curator.privacy.disclosure import released_conditions, released_s
 from gazehatch.curator.privacy.gate import admit
 from gazehatch.curator.release.auditing import refuse_unfit_release
 from gazehatch.curator.release.catalogue import copy_verified, live_release, members_of
-from gazehatch.curator.release.comparing import flattened
+from gazehatch.curator.release.flattening import flattened
 from gazehatch.curator.release.shards import read_shard
 from gazehatch.curator.spreadsheet import write_csv
 from gazehatch.curator.storage.clips import read_log

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from gazehatch.baselines.gaze_report import PREDICTED_COLUMNS, TARGET_COLUMNS
+from gazehatch.baselines.full_face.evaluation import read_faces
+from gazehatch.baselines.full_face.model import FullFace
 from gazehatch.baselines.hifigaze.evaluation import read_inputs
 from gazehatch.baselines.hifigaze.model import HiFiGaze
 from gazehatch.baselines.learning.examples import Examples
@@ -21,10 +22,12 @@ from gazehatch.baselines.pupil.evaluation import read_close_ups, with_prediction
 from gazehatch.baselines.pupil.model import GatedUNet
 from gazehatch.baselines.pupil.sources import find_recordings
 from gazehatch.baselines.release import ReleaseReader
+from gazehatch.baselines.scoring.frames import PREDICTED_COLUMNS, TARGET_COLUMNS
+from gazehatch.baselines.scoring.predictions import ANGLES, POINT
 from gazehatch.curator.spreadsheet import write_csv
 from gazehatch.schemas.errors import BadInput
 
-NETWORKS: dict[str, type[Network]] = {each.kind: each for each in (HiFiGaze, LookAheadClassifier, GatedUNet)}
+NETWORKS: dict[str, type[Network]] = {each.kind: each for each in (HiFiGaze, FullFace, LookAheadClassifier, GatedUNet)}
 
 
 def load(path: Path) -> Network:
@@ -69,10 +72,13 @@ def apply(model: Network, source: str, config: str | None, device: torch.device,
     release = ReleaseReader(source)
     if isinstance(model, HiFiGaze):
         frames, inputs = read_inputs(release, config, model.columns, model.arguments["crop_width"])
-        frames[PREDICTED_COLUMNS] = predict(model, Examples(inputs, frames.index.to_numpy()), device, bar)["gaze_cm"]
-        return frames.assign(
-            error_cm=np.linalg.norm(frames[PREDICTED_COLUMNS] - frames[TARGET_COLUMNS].to_numpy(), axis=1)
-        )
+        gaze_cm = predict(model, Examples(inputs, frames.index.to_numpy()), device, bar)["gaze_cm"]
+        frames[PREDICTED_COLUMNS] = frames[POINT] = gaze_cm
+        return frames.assign(error_cm=np.linalg.norm(gaze_cm - frames[TARGET_COLUMNS].to_numpy(), axis=1))
+    if isinstance(model, FullFace):
+        frames, examples = read_faces(release, model.arguments["size"])
+        frames[ANGLES] = predict(model, examples, device, bar)["normalized_gaze"]
+        return frames
 
     pairs, examples = read_pairs(release, model.arguments["size"])
     return pairs.assign(**predict(model, examples, device, bar))

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from datasets.exceptions import DatasetsError
 
+from gazehatch.curator.release.flattening import flattened
 from gazehatch.schemas.errors import BadInput, NotFound
 
 HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@v?(?P<version>[\w.+-]+))?")
@@ -40,16 +41,19 @@ class ReleaseReader:
         # A lasting cache would keep faces past a withdrawal.
         cache = tempfile.mkdtemp(prefix="gazehatch-baseline-")
         weakref.finalize(self, shutil.rmtree, cache, ignore_errors=True)
+        self._features: dict[str | None, datasets.Features] = {}
         self._where = {"revision": revision, "cache_dir": cache}
 
     def features(self, config: str | None = None) -> datasets.Features:
+        if config in self._features:
+            return self._features[config]
         if config is not None and config not in self._configs:
             raise BadInput(f"{self.name} has no `{config}` configuration. It has: {', '.join(self._configs)}.")
         with self._reading():
             features = datasets.load_dataset_builder(self._path, config, **self._where).info.features
         if not features or "participant" not in features:
             raise BadInput(f"{self.name} is not a gazehatch release. Make one with `gazehatch release VERSION -o DIR`.")
-        return features
+        return self._features.setdefault(config, features)
 
     def table(self, config: str | None = None, columns: Sequence[str] | None = None) -> pd.DataFrame:
         return self.arrow_table(config, columns).to_pandas()
@@ -88,8 +92,12 @@ class ReleaseReader:
 
     @cached_property
     def sessions(self) -> pd.DataFrame:
-        """Each session's `device` and AREA_COLUMNS, indexed by session."""
-        return self.table("sessions", ["session", "device", *AREA_COLUMNS]).set_index("session").drop(columns="split")
+        """The `sessions` table, indexed by session. A vector becomes a column for each axis."""
+        return flattened(self.arrow_table("sessions")).to_pandas().set_index("session").drop(columns="split")
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        return self.table("participants").set_index("participant")
 
     @cached_property
     def _configs(self) -> list[str]:

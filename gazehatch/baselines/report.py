@@ -34,6 +34,8 @@ class BaselineReport:
     settings: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """Notes that the command prints too."""
     sections: list[Section] = field(default_factory=list)
 
     def headline(self, **figures: float | None) -> None:
@@ -41,6 +43,10 @@ class BaselineReport:
 
     def note(self, text: str) -> None:
         self.notes.append(text)
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+        self.note(text)
 
     def table(self, key: str, title: str, rows: pd.DataFrame, note: str = "") -> None:
         self.tables[key] = json.loads(rows.to_json(orient="records", double_precision=15))

@@ -1,4 +1,4 @@
-"""`baseline NAME` and `live-typing`: the reference models that need no PyTorch.
+"""`evaluate`, `live-typing`, and the reference models of `baseline NAME` that need no PyTorch.
 
 Each command imports its model when it runs, which keeps NumPy and `datasets` out of the others.
 """
@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -36,6 +36,29 @@ WordsOption = Annotated[
     Path | None,
     typer.Option(exists=True, dir_okay=False, help="One word a line, commonest first. Default: 10,000 English words."),
 ]
+
+
+@commands.command("evaluate")
+def evaluate_file(
+    predictions: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, dir_okay=False, help="CSV or Parquet: frame_id, and x_cm, y_cm or pitch_rad, yaw_rad."
+        ),
+    ],
+    release: ReleaseArgument,
+    output: OutputOption,
+    split: Annotated[str | None, typer.Option(help="Default: every split that the file has a frame of.")] = None,
+    angles: Annotated[
+        Literal["normalized", "camera"],
+        typer.Option(help="Whether pitch and yaw are as in normalized_gaze, or are those of gaze_direction."),
+    ] = "normalized",
+    workspace: UnusedWorkspace = None,
+) -> None:
+    """Score any model's predictions against a release, in centimetres and degrees."""
+    from gazehatch.baselines.scoring.predictions import evaluate_predictions
+
+    evaluate(evaluate_predictions, release, output, predictions, split, angles)
 
 
 @baselines.command()
@@ -107,6 +130,8 @@ def finish(report: "BaselineReport", output: Path) -> None:
     page = report.write(output)
     for key, value in report.figures.items():
         typer.echo(f"{label(key)}: {shown(value)}")
+    for warning in report.warnings:
+        typer.echo(warning)
     if report.synthetic:
         typer.echo("These figures are from simulated data.")
     typer.echo(f"Report: {page}")

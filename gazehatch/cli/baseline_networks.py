@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gazehatch.baselines.learning import settings
-from gazehatch.baselines.learning.settings import HIFIGAZE, LOOK_AHEAD, PUPIL, Evaluation, Schedule
+from gazehatch.baselines.learning.settings import FULL_FACE, HIFIGAZE, LOOK_AHEAD, PUPIL, Evaluation, Schedule
 from gazehatch.cli.baseline import OutputOption, ReleaseArgument, UnusedWorkspace, evaluate, finish
 from gazehatch.cli.output import progress_bar
 from gazehatch.schemas.errors import BadInput, NotFound
@@ -28,6 +28,7 @@ EvaluationOption = Annotated[Evaluation, typer.Option(help="The release's splits
 BackboneOption = Annotated[str, typer.Option(help="A timm model's name.")]
 Pretrained = Annotated[bool, typer.Option(help="Start from the backbone's published weights.")]
 Config = Annotated[str | None, typer.Option(help="Another configuration of frames, such as `all` or `private`.")]
+ShuffleLabels = Annotated[bool, typer.Option("--shuffle-labels", help="A control that should learn nothing.")]
 ModelArgument = Annotated[Path, typer.Argument(help="A .pt file that a baseline saved.")]
 
 
@@ -48,9 +49,7 @@ def hifigaze(
     pretrained: Pretrained = True,
     crop_width: Annotated[int, typer.Option(min=32, max=500, help="In pixels.")] = settings.HIFIGAZE_CROP_WIDTH,
     config: Config = None,
-    shuffle_labels: Annotated[
-        bool, typer.Option("--shuffle-labels", help="A control that should learn nothing.")
-    ] = False,
+    shuffle_labels: ShuffleLabels = False,
     epochs: Epochs = HIFIGAZE.epochs,
     batch_size: BatchSize = HIFIGAZE.batch_size,
     learning_rate: LearningRate = HIFIGAZE.learning_rate,
@@ -67,6 +66,30 @@ def hifigaze(
 
     experiment = HiFiGazeExperiment(sets, evaluation, config, backbone, pretrained, crop_width, shuffle_labels)
     evaluate(evaluate_hifigaze, release, output, experiment, trainer)
+
+
+@commands.command()
+def full_face(
+    release: ReleaseArgument,
+    output: OutputOption,
+    evaluation: EvaluationOption = Evaluation.SPLITS,
+    backbone: BackboneOption = settings.FULL_FACE_BACKBONE,
+    pretrained: Pretrained = True,
+    size: Annotated[int, typer.Option(min=32, max=224, help="Of the face, in pixels.")] = settings.FULL_FACE_SIZE,
+    shuffle_labels: ShuffleLabels = False,
+    epochs: Epochs = FULL_FACE.epochs,
+    batch_size: BatchSize = FULL_FACE.batch_size,
+    learning_rate: LearningRate = FULL_FACE.learning_rate,
+    seed: Seed = 0,
+    device: Device = None,
+    workspace: UnusedWorkspace = None,
+) -> None:
+    """Train a ResNet-18 on the normalised faces of a release made with --config faces."""
+    trainer = _trainer(Schedule(learning_rate, batch_size, epochs, FULL_FACE.patience, seed), output, device)
+    from gazehatch.baselines.full_face.evaluation import FullFaceExperiment, evaluate_full_face
+
+    experiment = FullFaceExperiment(evaluation, backbone, pretrained, size, shuffle_labels)
+    evaluate(evaluate_full_face, release, output, experiment, trainer)
 
 
 @commands.command()

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gazehatch.baselines.gaze_report import describe_gaze
 from gazehatch.baselines.release import AREA_COLUMNS
 from gazehatch.baselines.report import BaselineReport
+from gazehatch.baselines.scoring.gaze_report import describe_gaze
 
 DEVICE = "<script>alert(1)</script> $x^$"
 
@@ -24,8 +24,9 @@ def written(tmp_path_factory):
     rows["predicted_x_cm"] = rows["target_x_cm"] + error_cm + random.normal(0, 0.02, len(rows))
     rows["predicted_y_cm"] = rows["target_y_cm"]
     sessions = pd.DataFrame([(0, -8, 7, 15), (0, 8, 7, 15)], ["top", "bottom"], AREA_COLUMNS).assign(device=DEVICE)
+    people = pd.DataFrame({"leave_one_out_fold": range(8)}, list("01234567"))
     report, folder = BaselineReport("test", "Test", "somewhere", synthetic=True), tmp_path_factory.mktemp("report")
-    describe_gaze(report, SimpleNamespace(sessions=sessions), rows)
+    describe_gaze(report, SimpleNamespace(sessions=sessions, participants=people), rows)
     return report.write(folder), json.loads((folder / "report.json").read_text(), parse_constant=pytest.fail)
 
 

@@ -71,7 +71,7 @@ def test_whatever_is_typed_stays_text_in_card_tables_and_manifest(released, gaze
     gazehatch("release", "1.1.0", *options, "-o", tmp_path / "out")
 
     html = MARKDOWN.render((tmp_path / "out/README.md").read_text().split("\n---\n", 1)[1])
-    assert (html.count("<img"), html.count("<h1"), html.count("<a "), html.count("<s>")) == (3, 1, 0, 0)
+    assert (html.count("<img"), html.count("<h1"), html.count("<a "), html.count("<s>")) == (4, 1, 0, 0)
     assert html.count("&lt;img src=x&gt; [a](https://example.org)") == 5
     found = metadata(tmp_path / "out")
     assert (found["viewer"], found["extra_gated_prompt"]) == (False, TYPED)

@@ -11,6 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Ellipse, Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from gazehatch.curator.geometry.normalization import normalization_rotation, normalized_gaze, normalized_head_pose
+from gazehatch.curator.geometry.rotations import rotation_matrices
+from gazehatch.curator.release.flattening import flattened_vectors
 from gazehatch.schemas.release import Member
 
 BLUE, ORANGE, GREY = "#2563a8", "#c2560c", "#555555"
@@ -71,9 +74,16 @@ def coverage(sample: pd.DataFrame) -> bytes:
 def angles(sample: pd.DataFrame) -> bytes:
     figure = Figure(figsize=(9, 3.8))
     figure.subplots_adjust(left=0.07, right=0.96, bottom=0.14, top=0.91, wspace=0.3)
-    for axes, name, title in zip(figure.subplots(1, 2), ("gaze", "head"), ("Gaze", "Head pose"), strict=True):
-        _density(axes, sample[f"{name}_yaw_deg"], sample[f"{name}_pitch_deg"], None)
-        axes.set(title=f"{title}, from facing the camera", xlabel="yaw, degrees", ylabel="pitch, degrees")
+    target_mm, rodrigues, centre_mm = (
+        flattened_vectors(sample, name) for name in ("target_mm", "head_rotation", "head_translation_mm")
+    )
+    head = rotation_matrices(rodrigues)
+    rotation = normalization_rotation(centre_mm, head)
+    gaze, pose = normalized_gaze(rotation, centre_mm, target_mm), normalized_head_pose(rotation, head)
+    for axes, (name, angles_rad) in zip(figure.subplots(1, 2), {"gaze": gaze, "head pose": pose}.items(), strict=True):
+        angles_deg = pd.DataFrame(np.degrees(angles_rad), columns=["pitch", "yaw"])
+        _density(axes, angles_deg["yaw"], angles_deg["pitch"], None)
+        axes.set(title=f"Normalised {name}", xlabel="yaw, degrees", ylabel="pitch, degrees")
     return _png(figure)
 
 

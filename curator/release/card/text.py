@@ -16,11 +16,12 @@ from gazehatch.curator.release.card import statements
 from gazehatch.curator.release.card.answers import MIN_CELL, answer_tables
 from gazehatch.curator.release.card.background import Background, released_settings
 from gazehatch.curator.release.card.citation import bibtex, citation_file
-from gazehatch.curator.release.comparing import Comparison, flattened
+from gazehatch.curator.release.comparing import Comparison
 from gazehatch.curator.release.configurations.tables import AREA_CM
+from gazehatch.curator.release.flattening import flattened
 from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.curator.release.selection.members import exclusion_reasons
-from gazehatch.curator.release.shards import read_shard
+from gazehatch.curator.release.shards import read_schema, read_shard
 from gazehatch.curator.storage.files import Files
 from gazehatch.schemas.release import CARD, CITATION, CROISSANT, LABELS_SHARD, ReleaseConfig
 
@@ -41,7 +42,8 @@ SAMPLED_COLUMNS = [
         "reflection_vector",
         "dark_screen",
     ),
-    *("left_iris_radius", "distance_mm", "head_yaw_deg", "head_pitch_deg"),
+    *("left_iris_radius", "distance_mm"),
+    *("target_mm", "head_rotation", "head_translation_mm"),
 ]
 
 
@@ -125,10 +127,10 @@ def _sample_frames(files: Files, contents: Contents) -> tuple[pd.DataFrame, Geom
     """An even sample of the usable frames with their sessions' drawing areas, and the geometric check on it."""
     members = contents.members
     share = SAMPLED_FRAMES / sum(member.frames for member in members)
+    # The shards of a reissue may be older than some of the columns.
+    columns = [name for name in SAMPLED_COLUMNS if name in read_schema(files, members[0].shards[LABELS_SHARD]).names]
     frames = pa.concat_tables(
-        read_shard(files, each.shards[LABELS_SHARD], SAMPLED_COLUMNS).take(
-            even_rows(each.frames, ceil(share * each.frames))
-        )
+        read_shard(files, each.shards[LABELS_SHARD], columns).take(even_rows(each.frames, ceil(share * each.frames)))
         for each in members
     )
     rows = pd.DataFrame([session.row for member in members for session in member.sessions]).set_index("session")

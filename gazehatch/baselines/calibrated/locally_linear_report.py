@@ -18,9 +18,9 @@ from gazehatch.baselines.calibrated.sittings import (
     single_eyes,
     sittings,
 )
-from gazehatch.baselines.gaze_report import TARGET_COLUMNS
 from gazehatch.baselines.release import ReleaseReader
 from gazehatch.baselines.report import BaselineReport
+from gazehatch.baselines.scoring.frames import TARGET_COLUMNS
 
 CROPS = [(60 - 4 * step, 36 - 4 * step) for step in range(6)]
 COMPONENTS_SHOWN = 10

@@ -5,9 +5,9 @@ import pandas as pd
 from scipy.linalg import qr
 
 from gazehatch.baselines.calibrated.sittings import degrees_by, describe_errors, read_markers, scored, sittings
-from gazehatch.baselines.gaze_report import TARGET_COLUMNS
 from gazehatch.baselines.release import ReleaseReader
 from gazehatch.baselines.report import BaselineReport
+from gazehatch.baselines.scoring.frames import TARGET_COLUMNS
 
 POINTS = 6
 TERMS_OF_ORDER = {1: 3, 2: 6}

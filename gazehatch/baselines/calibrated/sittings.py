@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gazehatch.baselines.gaze_report import PREDICTED_COLUMNS, TARGET_COLUMNS, describe_gaze
 from gazehatch.baselines.images import decode
 from gazehatch.baselines.release import ReleaseReader
 from gazehatch.baselines.report import BaselineReport
+from gazehatch.baselines.scoring.frames import PREDICTED_COLUMNS, TARGET_COLUMNS
+from gazehatch.baselines.scoring.gaze_report import describe_gaze
 from gazehatch.curator.geometry.screen import CSS_REFERENCE_PX_CM
 from gazehatch.schemas.columns.column import SIDES
 from gazehatch.schemas.errors import BadInput

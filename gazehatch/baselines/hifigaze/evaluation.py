@@ -7,20 +7,25 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gazehatch.baselines.gaze_report import PREDICTED_COLUMNS, TARGET_COLUMNS, describe_gaze, labelled
 from gazehatch.baselines.hifigaze.inputs import PAPER_DARK_ERRORS_CM, PAPER_ERRORS_CM, input_columns
 from gazehatch.baselines.hifigaze.model import GREY, HiFiGaze, image_sizes
 from gazehatch.baselines.images import LazyImages, image_column
 from gazehatch.baselines.learning import settings
 from gazehatch.baselines.learning.examples import Examples
-from gazehatch.baselines.learning.folds import cross_validate, make_folds
+from gazehatch.baselines.learning.folds import cross_validate, make_folds, tested
 from gazehatch.baselines.learning.network import Backbone
 from gazehatch.baselines.learning.trainer import Trainer
 from gazehatch.baselines.release import ReleaseReader
 from gazehatch.baselines.report import BaselineReport
+from gazehatch.baselines.scoring.frames import (
+    PREDICTED_COLUMNS,
+    TARGET_COLUMNS,
+    labelled,
+    scored_columns,
+    scored_frames,
+)
+from gazehatch.baselines.scoring.gaze_report import describe_gaze
 from gazehatch.curator.curation.geometric import vector_array
-
-REPORTED_COLUMNS = ["participant", "session", "clip", "frame", "synthetic", "dark_screen", *TARGET_COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ def read_inputs(
 ) -> tuple[pd.DataFrame, dict[str, np.ndarray | LazyImages]]:
     """The frames that show both eyes, and `columns` for all frames. The frames' index gives their rows in those."""
     sizes = {column: size for column, size in image_sizes(crop_width).items() if column in columns}
-    numbers = [*REPORTED_COLUMNS, *(column for column in columns if column not in sizes)]
+    numbers = [*scored_columns(release, config), *(column for column in columns if column not in sizes)]
     inputs: dict[str, np.ndarray | LazyImages] = {}
     if sizes:
         dataset = release.dataset(config, [*numbers, *sizes])
@@ -50,7 +55,7 @@ def read_inputs(
     inputs["eye_bounds"] = bounds = vector_array(table["eye_bounds"])
     if "reflection_vector" in columns:
         inputs["reflection_vector"] = vector_array(table["reflection_vector"])
-    return table.select([*REPORTED_COLUMNS, "split"]).to_pandas()[np.isfinite(bounds).all(axis=1)], inputs
+    return scored_frames(table)[np.isfinite(bounds).all(axis=1)], inputs
 
 
 def evaluate_hifigaze(release: ReleaseReader, experiment: HiFiGazeExperiment, trainer: Trainer) -> BaselineReport:
@@ -70,13 +75,13 @@ def evaluate_hifigaze(release: ReleaseReader, experiment: HiFiGazeExperiment, tr
     for input_set in experiment.input_sets:
         examples = Examples({name: inputs[name] for name in input_columns(input_set)} | {"target_cm": targets_cm}, rows)
         outputs, _ = cross_validate(trainer, input_set, partial(_build, input_set, experiment), examples, folds)
-        predictions.append(frames.assign(method=input_set))
-        predictions[-1][PREDICTED_COLUMNS] = outputs["gaze_cm"]
+        frames[PREDICTED_COLUMNS] = outputs["gaze_cm"]
+        predictions.append(frames[tested(folds)].assign(method=input_set))
 
     report = BaselineReport("hifigaze", "HiFiGaze baseline", release.title, frames["synthetic"].any())
     report.settings |= asdict(experiment)
     if experiment.shuffle_labels:
-        report.note("A control: the training labels were shuffled, so no method should beat the centre guess.")
+        report.note(settings.SHUFFLED_NOTE)
     report.paper(_beside_paper(describe_gaze(report, release, pd.concat(predictions))))
     trainer.describe(report)
     return report

@@ -34,10 +34,10 @@ def make_folds(release: ReleaseReader, rows: pd.DataFrame, evaluation: Evaluatio
 
     groups = rows["participant"]
     if evaluation is Evaluation.K_FOLD:
-        groups = groups.map(release.table("participants", ["participant", "fold"]).set_index("participant")["fold"])
+        groups = groups.map(release.participants["fold"])
     else:
         # A person who enrolled twice has two pseudonyms in one fold.
-        people = release.table("participants", ["participant", "leave_one_out_fold"])
+        people = release.participants.reset_index()
         first = people.groupby("leave_one_out_fold")["participant"].transform("min")
         groups = groups.map(dict(zip(people["participant"], first, strict=True)))
     names = sorted(set(groups))
@@ -45,6 +45,10 @@ def make_folds(release: ReleaseReader, rows: pd.DataFrame, evaluation: Evaluatio
         raise BadInput(f"{release.name} has too few people to leave any out. Release at least two, in different folds.")
     folds = [Fold(f", without {name}", np.where(groups == name, "test", "train")) for name in names]
     return [*folds, Fold(", on everyone", np.full(len(rows), "train"))]
+
+
+def tested(folds: list[Fold]) -> np.ndarray:
+    return np.any([fold.roles == "test" for fold in folds], axis=0)
 
 
 def cross_validate(

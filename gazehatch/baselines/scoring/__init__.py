@@ -1,0 +1,1 @@
+"""Scoring predictions of gaze against a release, for our baselines and for anyone else's."""
