@@ -38,7 +38,7 @@ maintainer = "The lab"
 def update(gazehatch, tmp_path):
     def run(toml, **options):
         (tmp_path / "study.toml").write_text(toml)
-        return gazehatch("study", "update", "simulated", tmp_path / "study.toml", **options)
+        return gazehatch("study", "update", "simulated", "--protocol", tmp_path / "study.toml", **options)
 
     return run
 
