@@ -59,9 +59,12 @@ def revise(
 
 
 def update_protocol(db: Session, study_id: int, edited: Protocol) -> ProtocolVersion:
-    """Revise a study's protocol, unless all that differs is the defaults of a plugin that came after it."""
+    """Revise a study's protocol. Neither the datasheet nor the defaults of a later plugin make a new version."""
     version, edited = newest_version(db, study_id), complete_protocol(edited)
-    return version if edited == complete_protocol(version.protocol) else revise_protocol(db, study_id, edited)
+    if edited.model_dump(exclude={"dataset"}) != complete_protocol(version.protocol).model_dump(exclude={"dataset"}):
+        return revise_protocol(db, study_id, edited)
+    version.protocol = version.protocol.model_copy(update={"dataset": edited.dataset})
+    return version
 
 
 def preview(workspace: Workspace, study_id: int, edit: Callable[[Protocol], Protocol] | None = None) -> dict[str, Any]:

@@ -124,12 +124,11 @@ def test_the_card_describes_the_protocols_that_its_people_took(simulated_study, 
     update("[pursuit]\nhorizontal_paths = 7")
     with simulated_study.writing() as db:
         db.get(Participant, people["sim-1"]).protocol_version_id = newest_version(db, 1).id
-        others = len(db.scalars(select(Participant)).all()) - 1
     update("[pursuit]\nhorizontal_paths = 8")
     gazehatch("release", "1.0.0", "--config", "labels", "-o", tmp_path / "out")
     card = (tmp_path / "out/README.md").read_text()
     assert "| Setting | Version 1 | Version 2 |\n" in card and "| `pursuit.horizontal_paths` | 1 | 7 |\n" in card
-    assert f"| People | {others} | 1 |" in card
+    assert f"| People | {len(table_of(tmp_path / 'out', 'participants')) - 1} | 1 |" in card
 
 
 def test_answers_are_tabulated_only_from_enough_people(simulated_study, gazehatch, monkeypatch, tmp_path):
