@@ -8,7 +8,7 @@ from pathlib import Path
 from gazehatch.curator import services
 from gazehatch.curator.services.frames import frames
 from gazehatch.curator.services.processing import process
-from gazehatch.curator.services.recordings import Imported, ImportOptions, import_paths
+from gazehatch.curator.services.recordings import Imported, ImportOptions, import_paths, read_rig
 from gazehatch.curator.services.releases import ReleaseRecord
 from gazehatch.curator.services.workspaces import Workspace
 from gazehatch.schemas.audience import Audience
@@ -25,11 +25,18 @@ def import_recordings(
     study: str | None = None,
     audience: Audience | None = None,
     case_sensitive_ids: bool = False,
+    face_audience: Audience | None = None,
+    rig: str | os.PathLike[str] | None = None,
     on_notice: Callable[[str], None] = log.warning,
+    **described: object,
 ) -> list[Imported]:
-    """Import recording folders or videos. `on_notice` is told of each file and key that is passed over."""
-    options = ImportOptions(study, audience, case_sensitive_ids)
-    return [imported for _, imported in import_paths(workspace, map(Path, paths), options, participant, on_notice)]
+    """Import recordings, videos or stills. `on_notice` is told of each file and key that is passed over.
+
+    `described` takes the command's options for a table of targets, such as `columns=` and `screen_px=`.
+    """
+    settings = read_rig(Path(rig) if rig else None, described)
+    options = ImportOptions(study, audience, case_sensitive_ids, participant, face_audience, settings)
+    return [imported for _, imported in import_paths(workspace, map(Path, paths), options, on_notice)]
 
 
 def release(

@@ -111,6 +111,10 @@ class Rig(Contract):
         return "image" in self.columns
 
     @property
+    def has_logs(self) -> bool:
+        return bool(self.columns) and not self.has_stills
+
+    @property
     def setup(self) -> Setup:
         screen = dict(zip(("width_px", "height_px"), self.screen_px or (), strict=False))
         screen |= dict(zip(("width_mm", "height_mm"), self.screen_mm or (), strict=False))

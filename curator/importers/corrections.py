@@ -6,14 +6,17 @@ session does not lift, and undoes those rejections if that version is imported a
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
 from math import inf
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.decisions import decide, history, is_on_whole, undo
 from gazehatch.curator.curation.precedence import CLIP, scope_of
-from gazehatch.curator.importers.ownership import same_media
+from gazehatch.curator.importers.known_stills import stills_of
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
 
@@ -28,11 +31,11 @@ class Correction:
     is_restored: bool = False
 
 
-def make_current(db: Session, session: RecordingSession, *, is_new: bool) -> Correction:
+def make_current(db: Session, session: RecordingSession, same_media: Sequence[Clip], *, is_new: bool) -> Correction:
     clips = _clips(db, session.id)
     copies = [
         clip
-        for clip in same_media(db, session.study_id, {clip.media_sha256 for clip in clips})
+        for clip in same_media
         if clip.session_id != session.id and clip.session.participant.person_id == session.participant.person_id
     ]
     decisions = history(db, {clip.session.participant_id for clip in (*clips, *copies)})[::-1]
@@ -49,7 +52,10 @@ def make_current(db: Session, session: RecordingSession, *, is_new: bool) -> Cor
         source = max(holders, key=lambda each: (current_until(each), each.ordinal == clip.ordinal), default=None)
         if source and (is_new or current_until(source) > current_until(clip)):
             sources[clip.ordinal] = source
-    carried_over = _carry_over(db, session, list(_translate(decisions, sources, len(clips))), decisions)
+    wanted = list(_translate(decisions, sources, len(clips)))
+    regrouped = [each for each in copies if not _superseded_by(each, decisions) and each not in sources.values()]
+    wanted += _translate_stills(db, decisions, regrouped, [each for each in clips if each.ordinal not in sources])
+    carried_over = _carry_over(db, session, wanted, decisions)
 
     for each in decisions:
         if each.session_id == session.id and _is_by_import(each) and each.undone_at is None:
@@ -99,6 +105,26 @@ def _translate(
             for ordinal, source in sources.items():
                 if source.session_id == each.session_id and each.clip_ordinal in (None, source.ordinal):
                     yield each, ordinal
+
+
+def _translate_stills(
+    db: Session, decisions: Sequence[Decision], sources: list[Clip], clips: list[Clip]
+) -> Iterator[tuple[Decision, int | None]]:
+    """The same for stills that are now in another order or company: a decision for each run of them."""
+    by_curators = [each for each in decisions if each.session_id and not _is_by_import(each)]
+    verdicts = {each.session_id: each.verdict for each in by_curators if is_on_whole(each) and each.undone_at is None}
+    hashes = cache(partial(stills_of, db))
+    for each, source in product(by_curators, sources):
+        if source.session_id != each.session_id or each.clip_ordinal not in (None, source.ordinal):
+            continue
+        if is_on_whole(each) and not each.verdict == verdicts.get(each.session_id, "reject") == "reject":
+            continue
+        decided = set(hashes(source)[each.first_frame : None if each.last_frame is None else each.last_frame + 1])
+        fields = {name: getattr(each, name) for name in (*COPIED, "undone_at", "undone_by")}
+        for clip in clips:
+            edges = np.flatnonzero(np.diff([0, *(sha256 in decided for sha256 in hashes(clip)), 0]))
+            for first, stop in edges.reshape(-1, 2).tolist():
+                yield Decision(**fields | {"first_frame": first, "last_frame": stop - 1}), clip.ordinal
 
 
 def _carry_over(

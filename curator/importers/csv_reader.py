@@ -109,7 +109,7 @@ def _numbered_columns(file_name: str, file: TextIO, wanted: Sequence[str]) -> He
     first = next((line for line in file if line.strip()), "")
     file.seek(0)
     # Commas come last, since between other separators they are decimal marks.
-    separator = next((each for each in SEPARATORS[::-1] if each in first), ",")
+    separator = next((each for each in SEPARATORS[::-1] if each in first), " ")
     width = len(next(csv.reader([first], delimiter=separator), []))
     if beyond := [name for name in wanted if int(name[1:]) > width]:
         raise BadInput(f"{file_name} has no column {beyond[0]}: its first row has {width}.")

@@ -10,6 +10,11 @@ from pathlib import Path
 from gazehatch.schemas.errors import BadInput
 
 ROOTED = re.compile(r"[/\\]|[A-Za-z]:")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+
+def is_table(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()
 
 
 def folded(name: str) -> str:
@@ -28,7 +33,10 @@ class FileFinder:
         self.folder, self._remedy = folder, remedy
         self._listing = cache(_listing)
 
-    def locate(self, name: str) -> Path:
+    def locate(self, name: str, subfolder: str = "") -> Path:
+        written, name = name, f"{subfolder}/{name}" if subfolder else name
+        if leaves_folder(written):
+            raise self._outside(name)
         if (path := self.find(name)) is None:
             raise BadInput(f"{name[:200]} is missing.")
         return path

@@ -1,34 +1,40 @@
-"""Which study, person and session a recording belongs to, by its content and what was imported before."""
+"""Which study and session a recording belongs to, by its content and what was imported before."""
 
 import hashlib
 import json
-import re
+import os
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from shlex import quote
 
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.importers.importer import ImportOptions, Recording
-from gazehatch.curator.privacy.enrolment import enrol
+from gazehatch.curator.importers.importer import Recording
+from gazehatch.curator.importers.known_stills import Stills, any_withdrawn, clips_sharing
+from gazehatch.curator.media.still import MAX_STILL_BYTES, check_still
 from gazehatch.curator.privacy.erasure import media_mark
-from gazehatch.curator.privacy.identity import IMPORTED, RECRUITING, identify, known_as, person_with_id
 from gazehatch.curator.protocols.model import complete_protocol
 from gazehatch.curator.storage.studies import create_study
-from gazehatch.schemas.errors import Conflict
+from gazehatch.schemas.errors import BadInput, Conflict
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.tables.privacy import WithdrawnMedia
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
-from gazehatch.schemas.tables.studies import Identity, Participant, Study
-
-UNNAMED = "unnamed"
-"""The kind of identity that a recording without a participant gets. Its value is the recording's hash."""
+from gazehatch.schemas.tables.studies import Study
 
 
-Destination = ImportOptions
-Hashes = Mapping[Path, str]
+class Hashes(dict[Path, str]):
+    """Each file's checksum."""
+
+    def __init__(self) -> None:
+        self.stills: dict[str, Path] = {}
+        """By checksum."""
+        self.stamps: dict[Path, tuple[int, int]] = {}
+        """Each still's size and time of change as it was hashed, which spares hashing it again as it is copied."""
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
 
 
 class ImportRefused(Conflict):
@@ -36,16 +42,27 @@ class ImportRefused(Conflict):
 
 
 def hash_files(recording: Recording) -> Hashes:
-    hashes = {}
-    for path in recording.files:
+    hashes = Hashes()
+    for path in recording.stills:
+        with path.open("rb", buffering=0) as still:
+            hashes.stamps[path] = size_bytes, _ = stamp_of(os.fstat(still.fileno()))
+            try:
+                if size_bytes > MAX_STILL_BYTES:
+                    raise BadInput(f"The image is larger than {MAX_STILL_BYTES >> 20} MiB. Save it as a JPEG.")
+                check_still(content := still.readall())
+            except BadInput as error:
+                raise BadInput(f"{path}: {error}") from error
+        hashes[path] = sha256 = hashlib.sha256(content).hexdigest()
+        hashes.stills[sha256] = path
+    for path in (*(clip.path for clip in recording.clips if not clip.stills), *recording.screens.values()):
         with path.open("rb") as file:
             hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()
     return hashes
 
 
-def fingerprint_of(recording: Recording, hashes: Hashes, participant: str | None) -> str:
+def fingerprint_of(recording: Recording, hashes: dict[Path, str], participant: str | None) -> str:
     """Workspaces store it, so it must never change. It leaves out the conditions, which are corrected in place."""
-    content: list[object] = [sorted(hashes.values())]
+    content: list[object] = [list(hashes.values()) if recording.stills else sorted(hashes.values())]
     if recording.setup is not None:
         content += [participant, recording.setup.model_dump(exclude_defaults=True)]
         content += [clip.log.model_dump(exclude_defaults=True) for clip in recording.clips if clip.log]
@@ -58,7 +75,7 @@ def find_import(
     """The session that holds this very recording, if there is one, and the fingerprint to store it under."""
     in_study = select(RecordingSession).filter_by(study_id=study_id)
     roles = (
-        [hashes[clip.path] for clip in recording.clips],
+        [hashes.get(clip.path) for clip in recording.clips],
         {name: hashes[path] for name, path in sorted(recording.screens.items())},
     )
     name = recording.participant
@@ -66,7 +83,7 @@ def find_import(
     for spelling in dict.fromkeys([*spellings, name]):
         fingerprint = fingerprint_of(recording, hashes, spelling)
         session = db.scalar(in_study.filter_by(import_sha256=fingerprint))
-        if session and _roles(db, session) != roles:
+        if session and not hashes.stills and _roles(db, session) != roles:
             # The same files under each other's names, which the fingerprint alone does not tell apart.
             fingerprint = _sha256([fingerprint, roles])
             session = db.scalar(in_study.filter_by(import_sha256=fingerprint))
@@ -84,8 +101,9 @@ def _sha256(content: object) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def refuse_withdrawn(db: Session, media_hashes: Collection[str]) -> None:
-    if db.scalar(select(exists().where(WithdrawnMedia.mark.in_(map(media_mark, media_hashes))))):
+def refuse_withdrawn(db: Session, media_hashes: Collection[str], stills: Stills) -> None:
+    marked = exists().where(WithdrawnMedia.mark.in_(map(media_mark, media_hashes)))
+    if db.scalar(select(marked)) or any_withdrawn(db, stills):
         raise ImportRefused("This footage is of someone who withdrew, so it was not imported. Delete it.")
 
 
@@ -102,55 +120,8 @@ def study_for(db: Session, name: str | None, synthetic: bool) -> Study:
     return study
 
 
-def same_media(db: Session, study_id: int, media_hashes: Collection[str]) -> list[Clip]:
+def same_media(db: Session, study_id: int, media_hashes: Collection[str], stills: Stills) -> list[Clip]:
     clips = select(Clip).join(Clip.session).where(RecordingSession.study_id == study_id)
     in_order = clips.order_by(RecordingSession.started_at, Clip.session_id, Clip.ordinal)
-    return list(db.scalars(in_order.where(Clip.media_sha256.in_(media_hashes))))
-
-
-def participant_for(
-    db: Session, study: Study, recording: Recording, fingerprint: str, earlier: list[Clip], options: ImportOptions
-) -> Participant:
-    """`earlier` holds the same media. Under a second name, one real face could land in two splits."""
-    kind, value = (IMPORTED, recording.participant) if recording.participant else (UNNAMED, fingerprint)
-    audience, owners = options.audience, [clip.session.participant for clip in earlier]
-    # An exported session names its participant by pseudonym.
-    person = next((owner for owner in owners if kind == UNNAMED or owner.id == value), None)
-    person = person or known_as(db, study.id, kind, value)
-    person_id = person and person.person_id
-    person = next((owner for owner in owners if owner.person_id == person_id), person)
-    if (others := [owner for owner in owners if owner.person_id != person_id]) and not study.synthetic:
-        raise ImportRefused(
-            f"This footage is already in the study as participant {others[0].id}. "
-            "Import it under the ID that it had then, or into another study."
-        )
-    if person is None:
-        if kind == IMPORTED and not options.case_sensitive_ids:
-            _refuse_lookalike(db, study.id, value)
-        person = enrol(db, study.id, audience or "team")
-        identify(db, person, kind, value)
-    elif person.audience != (audience or "team") and (audience or not earlier):
-        raise ImportRefused(
-            f"Participant {person.id} was imported for the audience {person.audience!r}, and a person has only one. "
-            f"If their consent covers this recording too, import it with --audience {person.audience}."
-        )
-    return person
-
-
-def _refuse_lookalike(db: Session, study_id: int, value: str) -> None:
-    """Taking two people for one would erase both at a withdrawal, and one for two would put a face in two splits."""
-    if person_with_id(db, study_id, value):
-        return
-    known = select(Identity.value).where(Identity.study_id == study_id, Identity.kind.in_([IMPORTED, RECRUITING]))
-    # Compared here, since SQLite folds the case of ASCII letters only.
-    folded = fold_id(value)
-    if alike := next((each for each in db.scalars(known) if fold_id(each) == folded), None):
-        raise ImportRefused(
-            f"The ID {value!r} differs only in letter case or spacing from {alike!r}, who is in the study. If they are "
-            f"one person, import this with --participant {quote(alike)}. If they are two, add --case-sensitive-ids."
-        )
-
-
-def fold_id(text: str) -> str:
-    """Without letter case, full-width forms, spaces and the invisible characters that come with pasted text."""
-    return re.sub(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]", "", unicodedata.normalize("NFKC", text).casefold())
+    is_copy = Clip.id.in_(clips_sharing(db, study_id, stills)) if stills else Clip.media_sha256.in_(media_hashes)
+    return list(db.scalars(in_order.where(is_copy)))

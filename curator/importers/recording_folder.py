@@ -1,17 +1,17 @@
 """A recording folder: `recording.json`, `frames.csv`, `display.csv`, the clips and `screens/`."""
 
 import json
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import pairwise
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from statistics import median
 from typing import Any
 
 from gazehatch.curator.importers.csv_reader import CsvRow, normal_name, read_rows
-from gazehatch.curator.importers.importer import Importer, RecordedClip, Recording, count_frames
+from gazehatch.curator.importers.file_names import FileFinder, folded
+from gazehatch.curator.importers.importer import Importer, RecordedClip, Recording, count_frames, own_frame_times_ms
 from gazehatch.schemas.clip_log import ClipLog, DisplayLog
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
@@ -26,7 +26,8 @@ from gazehatch.schemas.recording import (
 
 DEFINING_FILES = {DESCRIPTION_FILE, FRAMES_FILE, DISPLAY_FILE}
 MAX_DESCRIPTION_BYTES = 2**20
-MAY_BE_EMPTY = {"target_x_px", "target_y_px"}
+SCREEN_COLUMNS = ("screen_a", "screen_b", "blend")
+MAY_BE_EMPTY = {"target_x_px", "target_y_px", *SCREEN_COLUMNS}
 MIN_FRAME_INTERVAL_MS, MAX_FRAME_INTERVAL_MS = 1, 2000
 """A median interval outside these means that the times are in seconds or microseconds."""
 
@@ -37,16 +38,20 @@ def is_recording_folder(path: Path) -> bool:
 
 
 def read_folder(folder: Path) -> Recording:
-    description, ignored_keys = _read_description(_locate(folder, DESCRIPTION_FILE))
-    frame_times = {_locate(folder, name): t for name, t in _read_frame_times(_locate(folder, FRAMES_FILE)).items()}
-    displays = {_locate(folder, name): log for name, log in _read_display_logs(_locate(folder, DISPLAY_FILE)).items()}
-    notes = {_locate(folder, name): each for name, each in description.clips.items()}
+    files = FileFinder(folder)
+    description, ignored_keys = _read_description(files.locate(DESCRIPTION_FILE))
+    displays = {files.locate(name): log for name, log in _read_display_logs(files.locate(DISPLAY_FILE)).items()}
+    if frames_file := files.find(FRAMES_FILE):
+        frame_times = {files.locate(name): times for name, times in _read_frame_times(frames_file).items()}
+    else:
+        frame_times = {path: own_frame_times_ms(path) for path in displays}
+    notes = {files.locate(name): each for name, each in description.clips.items()}
     for path in frame_times.keys() ^ displays.keys():
         lacking = DISPLAY_FILE if path in frame_times else FRAMES_FILE
         raise BadInput(f"{lacking} has no rows for {path.name}. Both CSV files must list every clip.")
     clips = [_read_clip(path, frame_times[path], displays[path], notes.get(path)) for path in sorted(frame_times)]
     screen_names = sorted(set().union(*(log.screens for log in displays.values())))
-    screens = {name: _locate(folder, name, SCREENS_FOLDER) for name in screen_names}
+    screens = {name: files.locate(name, SCREENS_FOLDER) for name in screen_names}
     keys = ", ".join(map(repr, ignored_keys))
     notices = [f'passed over {keys} in {DESCRIPTION_FILE} (unknown; keep your own under "conditions").'] if keys else []
     return Recording(
@@ -67,31 +72,6 @@ IMPORTER = Importer(
     owns=lambda entry: entry.name.casefold() in {*DEFINING_FILES, SCREENS_FOLDER},
     unlisted=f"no log lists it: add its rows to {FRAMES_FILE} and {DISPLAY_FILE}",
 )
-
-
-def _locate(folder: Path, name: str, subfolder: str = "") -> Path:
-    """A file that the recording names, in any letter case, Unicode form and slash, and never outside the folder."""
-    written = PureWindowsPath(name)
-    shown = f"{subfolder}/{name}" if subfolder else name
-    outside = BadInput(f"{shown[:200]!r} leads outside the recording folder. Copy the file into it.")
-    if written.anchor or ".." in written.parts:
-        raise outside
-    path = folder
-    for part in (*Path(subfolder).parts, *written.parts):
-        entries = {entry.name: entry for entry in path.iterdir()} if path.is_dir() else {}
-        alike = [entries[part]] if part in entries else [e for n, e in entries.items() if _folded(n) == _folded(part)]
-        if len(alike) != 1:
-            raise BadInput(f"{shown[:200]} is missing.")
-        path = alike[0]
-    if not path.resolve().is_relative_to(folder.resolve()):
-        raise outside
-    if not path.is_file():
-        raise BadInput(f"{shown[:200]} is not a file.")
-    return path
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _read_description(path: Path) -> tuple[RecordingDescription, tuple[str, ...]]:
@@ -161,14 +141,30 @@ def _read_frame_times(path: Path) -> dict[str, list[float]]:
 def _read_display_logs(path: Path) -> dict[str, DisplayLog]:
     numbers = ["time_ms", "target_x_px", "target_y_px", "blend"]
     logs = {}
-    for clip, rows in _rows_by_clip(path, read_rows(path, ["clip", "screen_a", "screen_b"], numbers)).items():
+    table = read_rows(path, ["clip", "screen_a", "screen_b"], numbers, optional=SCREEN_COLUMNS)
+    for clip, rows in _rows_by_clip(path, table).items():
         for row in rows:
-            if not 0 <= row.cells["blend"] <= 1:
-                raise BadInput(f"{path.name}, line {row.line}: blend is {row.cells['blend']:g}, outside 0 to 1.")
+            _fill_screens(path, row)
         columns = {name: [row.cells[name] for row in rows] for name in DisplayLog.model_fields}
         with validating(f"{path.name}, {clip}"):
             logs[clip] = DisplayLog.model_validate(columns | {"time_ms": _times(path, rows)})
     return logs
+
+
+def _fill_screens(path: Path, row: CsvRow) -> None:
+    """A row may name no screen or only one. Two need their blend."""
+    cells = row.cells
+    screen_a, screen_b, blend = cells.setdefault("screen_a", ""), cells.get("screen_b"), cells.get("blend")
+    if blend is None and screen_b and screen_b != screen_a:
+        lack = "blend is empty" if "blend" in cells else "there is no column blend"
+        raise BadInput(
+            f"{path.name}, line {row.line}: {lack}, and two screens need one. Add it, or name only screen_a."
+        )
+    if blend and not 0 <= blend <= 1:
+        raise BadInput(f"{path.name}, line {row.line}: blend is {blend:g}, outside 0 to 1.")
+    if blend and screen_a and not screen_b:
+        raise BadInput(f"{path.name}, line {row.line}: screen_b is empty. Fill it in, or make blend 0.")
+    cells["screen_b"], cells["blend"] = screen_b or screen_a, blend or 0.0
 
 
 def _rows_by_clip(path: Path, rows: list[CsvRow]) -> dict[str, list[CsvRow]]:
@@ -177,7 +173,7 @@ def _rows_by_clip(path: Path, rows: list[CsvRow]) -> dict[str, list[CsvRow]]:
         for column, value in row.cells.items():
             if value in (None, "") and column not in MAY_BE_EMPTY:
                 raise BadInput(f"{path.name}, line {row.line}: {column} is empty. Fill it in or remove the row.")
-        grouped[row.cells["clip"].casefold()].append(row)
+        grouped[folded(row.cells["clip"])].append(row)
     return {rows[0].cells["clip"]: rows for rows in grouped.values()}
 
 

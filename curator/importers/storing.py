@@ -1,6 +1,7 @@
 """Copies a checked recording into a workspace, once."""
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -13,18 +14,20 @@ from sqlalchemy.orm import Session
 from gazehatch.curator.curation.decisions import tell
 from gazehatch.curator.importers.corrections import make_current
 from gazehatch.curator.importers.importer import ImportOptions, Recording
+from gazehatch.curator.importers.known_stills import record_stills
 from gazehatch.curator.importers.ownership import (
     Hashes,
     find_import,
-    hash_files,
-    participant_for,
     refuse_withdrawn,
     same_media,
+    stamp_of,
     study_for,
 )
+from gazehatch.curator.importers.people import participant_for, state_split
+from gazehatch.curator.media import stills
 from gazehatch.curator.privacy.enrolment import start_session
 from gazehatch.curator.storage.clips import add_clip
-from gazehatch.curator.storage.files import Files
+from gazehatch.curator.storage.files import Files, StoredFile
 from gazehatch.curator.storage.keys import raw_folder
 from gazehatch.curator.storage.runs import Lease, LeaseLost, exclusive_run
 from gazehatch.curator.storage.workspace import Workspace
@@ -51,31 +54,49 @@ class Imported:
     """The curators' decisions that were copied from those sessions, in words."""
 
 
-def store_recording(workspace: Workspace, recording: Recording, options: ImportOptions) -> Imported:
-    hashes = hash_files(recording)
-    media_hashes = {hashes[clip.path] for clip in recording.clips}
+def store_recording(
+    workspace: Workspace, recording: Recording, options: ImportOptions, hashes: Hashes, siblings: Sequence[Imported]
+) -> Imported:
+    """`siblings` came from the same table just before. It never replaces them, and without an ID it shares theirs."""
+    media_hashes = {hashes[clip.path] for clip in recording.clips if not clip.stills}
     frames = sum(clip.frame_count for clip in recording.clips)
+
+    def update_session(db: Session, session: RecordingSession, result: Imported) -> Imported:
+        kept = {each.session for each in siblings}
+        copies = [c for c in same_media(db, study.id, media_hashes, hashes.stills) if c.session_id not in kept]
+        return _update(db, session, recording, copies, result)
+
     with workspace.writing() as db:
-        refuse_withdrawn(db, media_hashes)
+        refuse_withdrawn(db, media_hashes, hashes.stills)
         study = study_for(db, options.study, recording.synthetic)
         earlier, fingerprint = find_import(db, study.id, recording, hashes)
-        copies = same_media(db, study.id, media_hashes)
-        person = participant_for(db, study, recording, fingerprint, copies, options)
+        copies = same_media(db, study.id, media_hashes, hashes.stills)
+        person = participant_for(
+            db,
+            study,
+            recording,
+            options,
+            fingerprint=fingerprint,
+            checksums=hashes.values(),
+            earlier=copies,
+            unnamed_id=siblings[0].participant if siblings else None,
+        )
+        has_new_split = state_split(db, person, recording.split, is_correction=bool(copies))
         # The same on every try, so that a rerun finds what a killed import left.
         session_id = f"s{hashlib.sha256(f'{person.id}{fingerprint}'.encode()).hexdigest()[:12]}"
-        result = Imported(study.name, person.id, session_id, frames, is_new=False)
+        result = Imported(study.name, person.id, session_id, frames, is_new=False, is_updated=has_new_split)
         if copies and recording.setup is None:
             # A plain video says nothing about its media, so it never replaces a copy that has labels.
             return replace(result, session=copies[-1].session_id)
         if earlier:
-            return _update(db, earlier, recording, result)
+            return update_session(db, earlier, result)
 
     with exclusive_run(workspace, "import", session_id, study_id=study.id) as lease:
         parent = raw_folder(person.id, session_id)
         left_behind = workspace.files.children(parent)
         with lease.writing() as db:
             if earlier := db.get(RecordingSession, session_id):
-                return _update(db, earlier, recording, result)
+                return update_session(db, earlier, result)
         for name in left_behind:
             lease.files.remove(f"{parent}/{name}")
         folder = f"{parent}/{lease.attempt}"
@@ -88,24 +109,27 @@ def store_recording(workspace: Workspace, recording: Recording, options: ImportO
                 session = start_session(
                     db, enrolled, id=session_id, import_sha256=fingerprint, finished_at=now(), **described
                 )
-                for clip in clips:
+                for clip, recorded in zip(clips, recording.clips, strict=True):
                     add_clip(db, session, clip)
-                return _update(db, session, recording, replace(result, is_new=True))
+                    record_stills(db, clip, map(hashes.__getitem__, recorded.stills))
+                return update_session(db, session, replace(result, is_new=True, is_updated=False))
         except BaseException:
             _roll_back(workspace, lease, result, folder)
             raise
 
 
-def _update(db: Session, session: RecordingSession, recording: Recording, result: Imported) -> Imported:
+def _update(
+    db: Session, session: RecordingSession, recording: Recording, copies: list[Clip], result: Imported
+) -> Imported:
     if has_new_conditions := session.conditions != recording.conditions:
         session.conditions = recording.conditions
         db.execute(update(SessionSummary).filter_by(session_id=session.id).values(stale=True))
-    correction = make_current(db, session, is_new=result.is_new)
+    correction = make_current(db, session, copies, is_new=result.is_new)
     return replace(
         result,
         session=session.id,
         replaces=correction.replaces,
-        is_updated=has_new_conditions or correction.is_restored,
+        is_updated=result.is_updated or has_new_conditions or correction.is_restored,
         carried_over=tuple(f"decision {each.id}: {tell(each)}" for each in correction.carried_over),
     )
 
@@ -125,19 +149,32 @@ def _roll_back(workspace: Workspace, lease: Lease, result: Imported, folder: str
 def _copy_files(
     files: Files, recording: Recording, hashes: Hashes, folder: str
 ) -> tuple[list[Clip], dict[str, ScreenRef]]:
-    def copy(path: Path, key: str) -> int:
+    def changed(path: Path) -> Conflict:
+        return Conflict(f"{path} changed while it was being imported. Import it again once it is complete.")
+
+    def copy(path: Path, key: str) -> StoredFile:
         with path.open("rb") as file:
             stored = files.receive(key, file)
         if stored.sha256 != hashes[path]:
-            raise Conflict(f"{path} changed while it was being imported. Import it again once it is complete.")
-        return stored.size_bytes
+            raise changed(path)
+        return stored
+
+    def copy_stills(paths: Sequence[Path], key: str) -> StoredFile:
+        stored = files.receive(key, stills.pack_stills(paths, check=False))
+        if path := next((path for path in paths if stamp_of(path.stat()) != hashes.stamps[path]), None):
+            raise changed(path)
+        return stored
 
     clips = []
     for ordinal, recorded in enumerate(recording.clips):
-        clip = Clip(id=random_id("c"), ordinal=ordinal, attempt=0, name=recorded.path.name)
-        clip.frame_count, clip.media_sha256 = recorded.frame_count, hashes[recorded.path]
-        clip.media_key = f"{folder}/clip-{ordinal:03}{_plain_suffix(recorded.path)}"
-        clip.size_bytes = copy(recorded.path, clip.media_key)
+        clip = Clip(id=random_id("c"), ordinal=ordinal, attempt=0, frame_count=recorded.frame_count)
+        suffix = stills.SUFFIX if recorded.stills else _plain_suffix(recorded.path)
+        clip.media_key = f"{folder}/clip-{ordinal:03}{suffix}"
+        if recorded.stills:
+            clip.name, stored = f"stills-{ordinal:03}{suffix}", copy_stills(recorded.stills, clip.media_key)
+        else:
+            clip.name, stored = recorded.path.name, copy(recorded.path, clip.media_key)
+        clip.media_sha256, clip.size_bytes = stored.sha256, stored.size_bytes
         if recorded.log is not None:
             clip.log_key = f"{folder}/log-{ordinal:03}.json"
             clip.log_sha256 = files.receive(clip.log_key, BytesIO(to_json(recorded.log.to_stored()))).sha256

@@ -88,10 +88,6 @@ def is_outside(target_px: np.ndarray, width_px: float, height_px: float) -> np.n
     return (abs(target_px / (width_px, height_px) - 0.5) > 0.5 + MAX_OUTSIDE_SHARE + 1e-9).any(axis=1)
 
 
-def optional_values(values: np.ndarray) -> list[float | None]:
-    return [None if value != value else value for value in values.tolist()]
-
-
 def _position(path: Path, row: CsvRow) -> tuple[float | None, float | None]:
     if "xy" not in row.cells:
         if (row.cells["x"] is None) != (row.cells["y"] is None):

@@ -22,7 +22,7 @@ from gazehatch.schemas.release import CARD, LAYOUT, MANIFEST, RETIRED_CARD, SHAR
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.privacy import Copy, Withdrawal, WithdrawnMedia
 from gazehatch.schemas.tables.publications import Purge
-from gazehatch.schemas.tables.recordings import Clip, RecordingSession
+from gazehatch.schemas.tables.recordings import Clip, RecordingSession, Still
 from gazehatch.schemas.tables.releases import Release, ReleaseFile, ReleaseMember
 from gazehatch.schemas.tables.review import StudyTotals
 from gazehatch.schemas.tables.studies import Participant
@@ -107,6 +107,9 @@ def _delete_rows(workspace: Workspace, db: Session, person: Participant) -> None
     imported = select(Clip.media_sha256).join(Clip.session).filter_by(participant_id=person.id)
     for media_sha256 in set(db.scalars(imported.where(RecordingSession.import_sha256.is_not(None)))):
         db.merge(WithdrawnMedia(mark=media_mark(media_sha256)))
+    stills = select(Still.sha256).join(Clip).join(Clip.session).filter_by(participant_id=person.id)
+    for sha256 in set(db.scalars(stills)):
+        db.merge(WithdrawnMedia(mark=media_mark(sha256)))
     db.execute(delete(StudyTotals).filter_by(study_id=person.study_id))
     db.execute(delete(Participant).filter_by(id=person.id))
 

@@ -13,6 +13,7 @@ from gazehatch.cli import (
     baseline_networks,
     check,
     data,
+    importing,
     release,
     review,
     screens,
@@ -51,7 +52,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 baseline.baselines.add_typer(baseline_networks.commands)
-for module in (serve, study, screens, data, review, release, sharing, withdraw, baseline, check, backup):
+for module in (serve, study, screens, importing, data, review, release, sharing, withdraw, baseline, check, backup):
     app.add_typer(module.commands)
 
 

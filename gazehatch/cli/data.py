@@ -1,6 +1,5 @@
-"""`import`, `process` and `frames`: from recordings to a table."""
+"""`process` and `frames`: from imported recordings to a table."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,42 +8,12 @@ import typer
 from gazehatch.cli.options import DEFAULT_WORKSPACE, WorkspaceOption, open_workspace
 from gazehatch.cli.output import progress_bar
 from gazehatch.curator import services
-from gazehatch.schemas.audience import Audience
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import GazehatchError
 
 commands = typer.Typer()
 
 EveryStudyOption = Annotated[str | None, typer.Option("--study", help="Only this study, and not all of them.")]
-
-
-@commands.command("import")
-def import_recordings(
-    paths: Annotated[list[Path], typer.Argument(help="Recording folders, videos, or folders with them at any depth.")],
-    participant: Annotated[str | None, typer.Option(help="Who is in them. Each person has one split.")] = None,
-    study: Annotated[str | None, typer.Option(help="Default: imported, or imported-synthetic.")] = None,
-    audience: Annotated[
-        Audience | None, typer.Option(help="How far consent goes: team (default), gated or public.")
-    ] = None,
-    case_sensitive_ids: Annotated[
-        bool, typer.Option("--case-sensitive-ids", help="Take IDs that differ only in letter case for two people.")
-    ] = False,
-    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
-) -> None:
-    """Import recording folders or plain videos. Whatever was imported last stands."""
-    opened, on_notice = open_workspace(workspace, create=True), partial(typer.echo, err=True)
-    options = services.recordings.ImportOptions(study, audience, case_sensitive_ids)
-    for path, result in services.recordings.import_paths(opened, paths, options, participant, on_notice):
-        outcome = "updated" if result.is_updated else "already imported"
-        if result.is_new:
-            outcome = f"imported {counted(result.frames, 'frame')}"
-        typer.echo(f"{path}: {outcome} (study {result.study}, participant {result.participant})")
-        for session_id in result.replaces:
-            typer.echo(f"  It replaces session {session_id}, which has the same footage and is now rejected.")
-        for decision in result.carried_over:
-            typer.echo(f"  Carried over as {decision}.")
-        if result.carried_over:
-            typer.echo("  If the correction makes one of these wrong, run `gazehatch review undo NUMBER`.")
 
 
 @commands.command()

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, Index, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from gazehatch.schemas.plan import ClipPlan, Plan
@@ -92,6 +92,16 @@ class Clip(Base):
     stored_at: Mapped[datetime] = mapped_column(default=now, index=True)
 
     session: Mapped[RecordingSession] = relationship()
+
+
+class Still(Base):
+    """One image in a clip of stills. Its checksum recognises it in another table, and after a withdrawal."""
+
+    __tablename__ = "stills"
+
+    clip_id: Mapped[str] = mapped_column(ForeignKey("clips.id", ondelete="CASCADE"), primary_key=True)
+    frame: Mapped[int] = mapped_column(primary_key=True)
+    sha256: Mapped[str] = mapped_column(index=True)
 
 
 class ManualRetention(Base):

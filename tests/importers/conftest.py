@@ -45,7 +45,7 @@ def make_folder(tmp_path_factory, video):
         folder = tmp_path_factory.mktemp("folder")
         display = DisplayLog(
             time_ms=[5000, 5083.33, 5166.67],
-            target_x_px=[40, 48.25, 1056.5],
+            target_x_px=[40, 48.25, 356.5],
             target_y_px=[199.75] * 3,
             screen_a=["a.png"] * 3,
             screen_b=["b.png"] * 3,

@@ -149,6 +149,7 @@ def test_a_clip_given_as_a_plain_video_does_not_replace_its_labels(workspace, fo
 
 
 def test_the_fingerprint_is_that_of_the_first_release(folder):
+    edit(folder / "display.csv", "356.5", "1056.5")
     recording = read_folder(folder)
     hashes = {path: path.name for path in (recording.clips[0].path, *recording.screens.values())}
     released = "559ae5398c120de08ad6ff179af8ce22a85d79e3f336145139d97f471f07aa37"

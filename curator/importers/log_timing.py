@@ -1,0 +1,61 @@
+"""What a log's times mean: their unit, and whether the target moves between rows. Asks where it could be either."""
+
+import numpy as np
+
+from gazehatch.curator.importers.csv_reader import normal_name
+from gazehatch.schemas.errors import BadInput
+from gazehatch.schemas.rig import TimeUnit
+
+MS_PER_UNIT: dict[TimeUnit, float] = {"ms": 1.0, "s": 1000.0}
+UNIT_WORDS: dict[str, TimeUnit] = {
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), "ms"),
+    **dict.fromkeys(("s", "sec", "secs", "seconds"), "s"),
+}
+FITTING_SPAN = (0.2, 3.0)
+"""A log's length over its video's. The other unit is a thousand times off."""
+MIN_ROW_INTERVAL_MS = 2.0
+"""No display refreshes faster."""
+MAX_GLIDE_INTERVAL_MS = 110.0
+"""A moving target is logged at least ten times a second, give or take a refresh."""
+MIN_HOLD_MS = 300.0
+"""The eyes need about this long to reach a target."""
+MIN_SAMPLED_SHARE = 0.8
+"""A log has a row a refresh or a frame if this share of its rows follow closely. Two rows a trial reach a half."""
+
+
+def time_unit(times: np.ndarray, video_ms: float, heading: str, stated: TimeUnit | None) -> TimeUnit:
+    """The stated unit, else the heading's, else the one in which the log is about as long as its video."""
+    if unit := stated or UNIT_WORDS.get(normal_name(heading).rpartition("_")[2]) or fitting_unit(times, video_ms):
+        return unit
+    raise BadInput(
+        f"{heading} runs from {times[0]:.12g} to {times[-1]:.12g} and the video lasts {video_ms / 1000:.1f} s, which "
+        "does not show the log's unit. Give --time-unit s or --time-unit ms."
+    )
+
+
+def fitting_unit(times: np.ndarray, video_ms: float) -> TimeUnit | None:
+    steps = np.diff(np.unique(times))
+    for unit, ms in MS_PER_UNIT.items():
+        fits = FITTING_SPAN[0] * video_ms <= steps.sum() * ms <= FITTING_SPAN[1] * video_ms
+        if fits and len(steps) and np.median(steps) * ms >= MIN_ROW_INTERVAL_MS:
+            return unit
+    return None
+
+
+def is_sampled(time_ms: np.ndarray) -> bool:
+    """Whether there is a row for each refresh or frame, and not just for each trial."""
+    return len(time_ms) > 1 and np.mean(np.diff(time_ms) <= MAX_GLIDE_INTERVAL_MS) >= MIN_SAMPLED_SHARE
+
+
+def target_moves(time_ms: np.ndarray, target_px: np.ndarray, *, has_every_frame: bool) -> bool | None:
+    """Whether the target glides, or holds and jumps. None where the rows fit both."""
+    is_drawn = ~np.isnan(target_px[:, 0])
+    changed_at_ms = time_ms[is_drawn][1:][np.diff(target_px[is_drawn], axis=0).any(axis=1)]
+    if not len(changed_at_ms):
+        return False
+    if not (has_every_frame or is_sampled(time_ms)):
+        return None
+    holds_ms = np.diff(changed_at_ms)
+    if not len(holds_ms) or np.mean(holds_ms >= MIN_HOLD_MS) >= MIN_SAMPLED_SHARE:
+        return False
+    return True if np.mean(holds_ms <= MAX_GLIDE_INTERVAL_MS) >= MIN_SAMPLED_SHARE else None

@@ -1,0 +1,91 @@
+"""`import`: recordings, videos with their logs, stills and public data sets."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gazehatch.cli.options import DEFAULT_WORKSPACE, WorkspaceOption, open_workspace
+from gazehatch.curator import services
+from gazehatch.schemas.audience import Audience
+from gazehatch.schemas.counting import counted
+
+commands = typer.Typer()
+
+
+def _rig_option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, rich_help_panel="A table of targets")
+
+
+@commands.command("import")
+def import_recordings(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Recording folders, videos, tables of stills, data sets, or folders of them.")
+    ],
+    participant: Annotated[str | None, typer.Option(help="Who is in them. Each person has one split.")] = None,
+    study: Annotated[str | None, typer.Option(help="Default: imported, or imported-synthetic.")] = None,
+    audience: Annotated[
+        Audience | None, typer.Option(help="How far consent goes: team (default), gated or public.")
+    ] = None,
+    face_audience: Annotated[
+        Audience | None, typer.Option(help="How far consent for whole faces goes. Default: team.")
+    ] = None,
+    case_sensitive_ids: Annotated[
+        bool, typer.Option("--case-sensitive-ids", help="Take IDs that differ only in letter case for two people.")
+    ] = False,
+    rig: Annotated[Path | None, _rig_option("FILE", "A TOML file with the options below, which override it.")] = None,
+    log: Annotated[Path | None, _rig_option("FILE", "A video's table. Default: the one with the video's name.")] = None,
+    columns: Annotated[
+        str | None,
+        _rig_option(
+            "ROLE=NAME,...",
+            "x and y, or xy. A video: time, frame, end, participant. Stills: image, participant, session, split.",
+        ),
+    ] = None,
+    images: Annotated[Path | None, _rig_option("DIR", "The stills' folder. Default: the table's.")] = None,
+    screen_px: Annotated[str | None, _rig_option("WxH", "The screen's size. Required with --columns.")] = None,
+    screen_mm: Annotated[str | None, _rig_option("WxH", "With --camera-mm, gives labels in centimetres.")] = None,
+    camera_mm: Annotated[str | None, _rig_option("X,Y", "The camera, from the screen's top left, y down.")] = None,
+    focal_px: Annotated[float | None, _rig_option("F", "The focal length, in pixels of the frames.")] = None,
+    mirrored: Annotated[
+        bool, typer.Option("--mirrored", help="The frames are flipped.", rich_help_panel="A table of targets")
+    ] = False,
+    device: Annotated[str | None, _rig_option("NAME", "The device's model.")] = None,
+    units: Annotated[
+        str | None,
+        _rig_option("UNIT", "px (default) or fraction, from the top left; or PsychoPy's pix, height, norm or cm."),
+    ] = None,
+    target_offset_px: Annotated[
+        str | None, _rig_option("X,Y", "Added to each target, for a log that gives its corner.")
+    ] = None,
+    time_unit: Annotated[str | None, _rig_option("ms|s", "The log's unit. Asked for when it could be either.")] = None,
+    video_start: Annotated[float | None, _rig_option("T", "The log's time at the video's first frame.")] = None,
+    task: Annotated[
+        str | None, _rig_option("pursuit|fixation", "Whether the target moves between rows, or holds.")
+    ] = None,
+    latency_ms: Annotated[float | None, _rig_option("N", "The camera's latency, if it is known.")] = None,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Import recordings, videos with or without a log, or stills. Whatever was imported last stands."""
+    stated = {"log": log, "columns": columns, "images": images, "units": units, "target_offset_px": target_offset_px}
+    stated |= {"screen_px": screen_px, "screen_mm": screen_mm, "camera_mm": camera_mm, "device": device}
+    timing = {"time_unit": time_unit, "video_start": video_start, "task": task, "latency_ms": latency_ms}
+    described = services.recordings.read_rig(
+        rig, {**stated, **timing, "focal_px": focal_px, "mirrored": mirrored or None}
+    )
+    options = services.recordings.ImportOptions(
+        study, audience, case_sensitive_ids, participant, face_audience, described
+    )
+    opened, on_notice = open_workspace(workspace, create=True), partial(typer.echo, err=True)
+    for path, result in services.recordings.import_paths(opened, paths, options, on_notice):
+        outcome = "updated" if result.is_updated else "already imported"
+        if result.is_new:
+            outcome = f"imported {counted(result.frames, 'frame')}"
+        typer.echo(f"{path}: {outcome} (study {result.study}, participant {result.participant})")
+        for session_id in result.replaces:
+            typer.echo(f"  It replaces session {session_id}, which has the same footage and is now rejected.")
+        for decision in result.carried_over:
+            typer.echo(f"  Carried over as {decision}.")
+        if result.carried_over:
+            typer.echo("  If the correction makes one of these wrong, run `gazehatch review undo NUMBER`.")
