@@ -1,6 +1,7 @@
 """How much the target changes a simulated eye in a 4K camera, against the sensor's noise."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,11 +19,14 @@ TARGETS = {
     "With a 6 mm white halo": ((6, 255), (3.3, 64), (0.7, 255)),
 }
 WINDOW_PX = 48
+SENSOR: dict[str, Any] = {"gamma": 2.2, "contrast": 0, "sharpening": 0, "focal_share": 0.73, "cornea_radius_mm": 7.8}
+"""A typical lens and eye, before the tone curve and sharpening, which amplify noise as much as the target."""
 
 
 def peak_change(discs: tuple[tuple[float, int], ...], grey: int, distance_mm: float) -> float:
     """The most that the target changes any pixel of a noiseless dark eye, in levels, as a mean over a path."""
     scene = draw_scene(0, frame_size=(2160, 3840), distance_mm=distance_mm, iris="dark", noise=0, blinks_per_s=0)
+    scene = replace(scene, **SENSOR)
     log, screens = pursuit_log(scene, ["plain"], seconds=1), {"plain": np.full((932, 430, 3), grey, np.uint8)}
     peaks = []
     for shots in zip(*(film(replace(scene, target_discs=each), log, screens) for each in (discs, ())), strict=True):

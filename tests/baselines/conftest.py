@@ -28,7 +28,10 @@ def pursuit_study(processed_study):
     from gazehatch.simulator.scene import draw_scene
 
     paths = Pursuit(horizontal_paths=2, vertical_paths=2, speed_cm_per_s=4)
-    volunteers = [Volunteer(draw_scene(seed, frame_size=(2160, 3840))) for seed in (1, 2, 3)]
+    # All have one eye shape, since no uncalibrated model can know a person's: a degree of kappa is 0.6 cm.
+    eyes = {"offsets_deg": ((5, 1.5), (5, 1.5)), "iris_radius_mm": 5.85, "cornea_radius_mm": 7.8}
+    scenes = (draw_scene(seed, frame_size=(2160, 3840), states_focal=True, **eyes) for seed in (1, 2, 3))
+    volunteers = [Volunteer(scene) for scene in scenes]
     return processed_study(Protocol(sessions=1, pursuit=paths, capture=Capture(fps=8)), volunteers)
 
 

@@ -63,7 +63,8 @@ def test_the_demo_releases_runs_again_and_serves_a_real_study(workspace, gazehat
     gazehatch("baseline", "geometric", workspace.root / "demo-2-0.1.0", "-o", tmp_path / "report")
     figures = json.loads((tmp_path / "report" / "report.json").read_text())
     assert figures["synthetic"]
-    assert figures["mean_error_cm"] < 1
+    # These two people's kappas differ by nearly 4 degrees, which only calibration removes.
+    assert figures["calibration"][-1]["mean_error_cm"] < 1
 
     command = [sys.executable, "-m", "gazehatch", "demo", "--protocol", protocol, "--port", "0", "-w", workspace.root]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as again:
