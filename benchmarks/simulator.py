@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from gazehatch.curator.extractors.face_finder import FaceFinder
-from gazehatch.curator.extractors.mediapipe_model import MediaPipeModel
 from gazehatch.simulator.capture import OVERVIEW_LONG_SIDE_PX, write_captured_clip
 from gazehatch.simulator.cases import draw_case, draw_mixed_scene
 from gazehatch.simulator.filming import SimulatedFrame, film
@@ -52,22 +51,22 @@ def print_faces_found() -> None:
     print(f"MediaPipe found {found} of {PEOPLE} faces, a quarter of them in a dim room")
 
 
-def mesh_turns_deg(model: MediaPipeModel, seed: int, turns_deg: Sequence[tuple[float, float]]) -> np.ndarray:
+def mesh_turns_deg(finder: FaceFinder, seed: int, turns_deg: Sequence[tuple[float, float]]) -> np.ndarray:
     """Yaw and pitch of the rotation that best takes the mesh of a person at rest to that of each turned head."""
     meshes = []
     for yaw_deg, pitch_deg in ((0, 0), *turns_deg):
         scene = draw_scene(seed, head_yaw_deg=yaw_deg, head_pitch_deg=pitch_deg, frame_size=(480, 640), distance_mm=380)
-        landmarks = model.landmarks(still(scene, (215, 300)).whole())
+        landmarks = finder.find(still(scene, (215, 300)).whole()).landmarks
         assert landmarks, "MediaPipe found no face"
-        meshes.append(landmarks["surface"] - landmarks["surface"].mean(axis=0))
+        meshes.append(landmarks.points - landmarks.points.mean(axis=0))
     fits = (np.linalg.svd(mesh.T @ meshes[0]) for mesh in meshes[1:])
     x, y, z = np.array([(left @ right)[:, 2] for left, _, right in fits]).T
     return np.degrees(np.column_stack([np.arctan2(-x, z), np.arcsin(y)]))
 
 
 def print_turns() -> None:
-    model, turns_deg = MediaPipeModel(False, 0.5), [(-30, 0), (30, 0), (0, -30), (0, 30)]
-    seen_deg = np.array([mesh_turns_deg(model, seed, turns_deg) for seed in range(20)])
+    finder, turns_deg = FaceFinder(tracking=False), [(-30, 0), (30, 0), (0, -30), (0, 30)]
+    seen_deg = np.array([mesh_turns_deg(finder, seed, turns_deg) for seed in range(20)])
     for turn, mean, deviation in zip(turns_deg, seen_deg.mean(axis=0), seen_deg.std(axis=0), strict=True):
         print(f"Yaw and pitch {turn}: the mesh turns by {mean.round(1)}, with a deviation of {deviation.round(1)}")
 

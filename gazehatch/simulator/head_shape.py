@@ -14,7 +14,7 @@ import numpy as np
 from gazehatch.simulator.optics import rotation_of, unit
 from gazehatch.simulator.scene import MEAN_EYE_SPACING_MM, Scene
 
-MOUTH_CORNER_MM = (25, 70)
+MOUTH_CORNER_MM, NOSE_BASE_MM = (25, 70), (14, 45)
 _HALF_SIZE_MM = 140
 _OUTSIDE_MM = 200
 _DEPTHS_MM = np.arange(-50, 111, 5, dtype=np.float32)
@@ -83,9 +83,18 @@ def cast_rays(scene: Scene, origin_mm: np.ndarray, directions: np.ndarray) -> Hi
 @lru_cache(maxsize=2)
 def face_plane(scene: Scene) -> np.ndarray:
     """Turns axes whose x and y lie in the plane of the eye and mouth corners, as MPIIGaze's do, into the head's."""
-    x, y = MOUTH_CORNER_MM
-    _, down, back = scene.head_scale * (x, y, _solid(scene)[0][y + _HALF_SIZE_MM, x + _HALF_SIZE_MM, 0])
+    _, down, back = _on_skin_mm(scene, *MOUTH_CORNER_MM)
     return rotation_of(0, -np.degrees(np.arctan2(back, down)), 0)
+
+
+@lru_cache(maxsize=2)
+def face_centre_mm(scene: Scene) -> np.ndarray:
+    """Halfway between the mean of the eye corners and that of the two sides of the nose's base, as in ETH-XGaze."""
+    return _on_skin_mm(scene, *NOSE_BASE_MM) * (0, 0.5, 0.5)
+
+
+def _on_skin_mm(scene: Scene, x: int, y: int) -> np.ndarray:
+    return scene.head_scale * (x, y, _solid(scene)[0][y + _HALF_SIZE_MM, x + _HALF_SIZE_MM, 0])
 
 
 def _sample(image: np.ndarray, texels: np.ndarray, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gazehatch.simulator.glasses import HIDING_LIGHT, glare_light
-from gazehatch.simulator.head_shape import face_plane
+from gazehatch.simulator.head_shape import face_centre_mm, face_plane
 from gazehatch.simulator.moment import Moment
 from gazehatch.simulator.optics import IRIS_AHEAD_MM, PIVOT_MM, Display, PinholeCamera, unit
 from gazehatch.simulator.scene import Scene
@@ -44,7 +44,7 @@ def frame_truth(scene: Scene, moment: Moment, target_px: np.ndarray, looked_at_m
         truth |= {f"{side}_{name}": value for name, value in _eye_truth(scene, moment, side, display).items()}
     target_mm = display.to_space(target_px) + 0 * target_px[0]  # Without a target, z is unknown too.
     origin_mm, rotation = head.to_space(_ORIGIN_MM), cv2.Rodrigues(head.rotation @ face_plane(scene))[0].ravel()
-    vectors = origin_mm, target_mm, unit(target_mm - origin_mm), rotation, origin_mm
+    vectors = origin_mm, target_mm, unit(target_mm - origin_mm), rotation, head.to_space(face_centre_mm(scene))
     for pattern, values in zip(VECTORS.values(), vectors, strict=True):
         truth |= {pattern.format(axis): value for axis, value in zip("xyz", values, strict=True)}
     return truth

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.simulator import mesh_turns_deg, shots_of
-from gazehatch.curator.extractors.mediapipe_model import MediaPipeModel
+from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.simulator.cases import draw_case
 from gazehatch.simulator.optics import PinholeCamera
 from gazehatch.simulator.recording import write_recording
@@ -19,27 +19,29 @@ SMALL = (480, 640)
 
 
 @pytest.fixture(scope="module")
-def model():
-    model = MediaPipeModel(False, 0.5)
-    yield model
-    model.close()
+def finder():
+    finder = FaceFinder(tracking=False)
+    yield finder
+    finder.close()
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_mediapipes_mesh_turns_with_the_head(model, seed):
+def test_mediapipes_mesh_turns_with_the_head(finder, seed):
     turns_deg = [(30, 0), (-30, 0), (0, 30), (0, -30), (15, -15)]
-    assert mesh_turns_deg(model, seed, turns_deg) == pytest.approx(np.array(turns_deg), abs=7)
+    assert mesh_turns_deg(finder, seed, turns_deg) == pytest.approx(np.array(turns_deg), abs=7)
 
 
 @pytest.mark.parametrize(("yaw_deg", "pitch_deg"), [(0, 0), (30, 0), (-20, -20), (0, 20)])
-def test_the_true_rotation_is_that_of_the_plane_of_eyes_and_mouth(model, yaw_deg, pitch_deg):
+def test_the_true_rotation_is_that_of_the_plane_of_eyes_and_mouth(finder, yaw_deg, pitch_deg):
     scene = draw_scene(4, frame_size=SMALL, head_yaw_deg=yaw_deg, head_pitch_deg=pitch_deg, distance_mm=380)
     frame = still(scene, (215, 300))
-    truth, points = pd.DataFrame([frame.truth]), model.landmarks(frame.whole()).points
-    rotation, origin_mm = cv2.Rodrigues(vectors(truth, "head_rotation")[0])[0], vectors(truth, "head_translation_mm")
+    truth, points = pd.DataFrame([frame.truth]), finder.find(frame.whole()).landmarks.points
+    rotation, origin_mm = cv2.Rodrigues(vectors(truth, "head_rotation")[0])[0], vectors(truth, "gaze_origin_mm")
     mouth_mm = origin_mm + (scene.head_scale * [[-25, 72, 4], [25, 72, 4]]) @ rotation.T
-    misses_px = PinholeCamera.of(scene).project(mouth_mm) - points[[61, 291], :2]
-    assert np.abs(misses_px.mean(axis=0)).max() * scene.distance_mm / scene.focal_px < 3.5
+    true_mm = np.array([mouth_mm.mean(axis=0), vectors(truth, "head_translation_mm")[0]])
+    mouth, eyes, nose = (points[rows, :2].mean(axis=0) for rows in ([61, 291], [33, 133, 263, 362], [98, 327]))
+    misses_px = PinholeCamera.of(scene).project(true_mm) - (mouth, (eyes + nose) / 2)
+    assert np.abs(misses_px).max() * scene.distance_mm / scene.focal_px < 3.5
 
 
 @pytest.mark.parametrize("case", ["mirrored", "camera_below", "webcam"])
