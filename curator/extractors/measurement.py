@@ -69,6 +69,7 @@ def _frame_columns(frame: Frame, seen: Detection, setup: Setup | None, parameter
         "time_ms": frame.time_ms,
         "frame_width": frame.width,
         "frame_height": frame.height,
+        "still": frame.is_still,
         "face_count": seen.face_count,
         "focal_px": focal_px,
         "focal_source": "stated" if setup and setup.camera.focal_px else "assumed",

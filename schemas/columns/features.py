@@ -7,6 +7,7 @@ from gazehatch.schemas.columns.column import Column, each_eye
 CLIP_FEATURES = (
     Column("frame_width", pa.int32(), "px", "Width of the upright camera frame"),
     Column("frame_height", pa.int32(), "px", "Height of the upright camera frame"),
+    Column("still", pa.bool_(), "", "The frame is a photograph, with no neighbours in time"),
     Column("face_count", pa.int8(), "", "Faces found in the frame. All other features are of one of them"),
     Column(
         "eye_bounds",
