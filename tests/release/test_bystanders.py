@@ -29,7 +29,7 @@ from tests.release.looking import table_of
 def stories_folder(tmp_path_factory):
     from skimage.data import astronaut
 
-    scene = draw_scene(11, frame_size=(1080, 1920), distance_mm=400, blinks_per_s=0)
+    scene = draw_scene(11, frame_size=(1080, 1920), distance_mm=400, focal_share=0.66, blinks_per_s=0)
     screens = starter_screens(scene, count=2)
     shot = next(film(scene, pursuit_log(scene, list(screens), seconds=0.1), screens))
     x, y = (round((shot.truth[f"left_iris_{axis}"] + shot.truth[f"right_iris_{axis}"]) / 2) for axis in "xy")
@@ -70,7 +70,9 @@ def frames_and_faces(workspace, story, session):
 def released_rows(folder, story, session):
     """Those with a measured face, by their place in the session."""
     starts = np.cumsum([0, *map(len, STORIES[story])])
-    tables = [table_of(folder, name) for name in ("default", "all", "private", "labels")]
+    # `all` has shards of its own only where a frame is flagged.
+    names = ["default", "private", "labels", *(path.name for path in folder.glob("data/all"))]
+    tables = [table_of(folder, name) for name in names]
     measured = (pc.field("session") == session.session) & (pc.field("face_count") > 0)
     rows = (row for table in tables for row in table.filter(measured).select(["clip", "frame"]).to_pylist())
     return sorted({starts[int(row["clip"])] + row["frame"] for row in rows})
