@@ -75,10 +75,10 @@ class FaceFinder:
     def _find_anew(
         self, rgb: np.ndarray, detected: list[FaceRegion], at_edges: bool, expected: FaceRegion | None = None
     ) -> Faces:
-        candidates = list(detected)
-        sure_px = max((each.side_px for each in detected if self._is_sure(each)), default=0)
-        if sure_px < self._parameters.unrivalled_share * max(rgb.shape):
-            candidates += find_close_up(self._model, rgb, self._parameters)
+        candidates, sure = list(detected), list(filter(self._is_sure, detected))
+        if all(each.side_px < self._parameters.unrivalled_share * max(rgb.shape) for each in sure):
+            close_ups = find_close_up(self._model, rgb, self._parameters)
+            candidates += [each for each in close_ups if not any(known.shows_same(each) for known in sure)]
         face = self._first_fit(rgb, self._ranked(candidates, expected))
         if face is None and expected:
             face = self._verified(rgb, expected)

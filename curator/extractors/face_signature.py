@@ -1,4 +1,4 @@
-"""A face's look as a vector, to tell people apart within one sitting. It is too weak to recognise anyone elsewhere."""
+"""A face's look as a vector, to tell people apart within one session. It is too weak to recognise anyone elsewhere."""
 
 from collections.abc import Sequence
 
@@ -7,48 +7,63 @@ import numpy as np
 
 from gazehatch.curator.extractors.landmarks import Landmarks
 from gazehatch.curator.extractors.parameters.faces import SignatureParameters
+from gazehatch.curator.media.frame import resample
 
-SIDE_PX = 48
-ANCHORS_ALIGNED = SIDE_PX * np.array([[0.32, 0.38], [0.68, 0.38], [0.5, 0.68]], np.float32)
-"""Where the right eye, left eye and philtrum lie in the aligned face."""
-_ANGLES = np.arange(8) * np.pi / 4
-DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)], np.float32)
-STORED_SCALE = 500
-"""Brings the entries of a unit vector to the range of int8."""
+HALF_SIZE = (20, 48)
+"""Width and height of half a flattened face, in samples about 3 mm apart."""
+OVERSAMPLING = 3
+EDGE_MARGIN = np.ones((11, 11), np.uint8)
+"""Within 15 mm of the frame's edge the landmarks are guesses, so what is there counts as unseen."""
+UNSEEN = -128
+"""Stored for a sample that lies outside the frame on both sides of the face."""
 
 
 def face_signature(rgb: np.ndarray, landmarks: Landmarks, parameters: SignatureParameters) -> bytes:
-    """Histograms of oriented gradients and local contrast, both at landmarks, so that they move with the head."""
-    flat = landmarks.flat
-    anchors = np.mean([flat[name] for name in ("right_eye_corners", "left_eye_corners", "philtrum")], axis=1)
-    transform = cv2.getAffineTransform(anchors, ANCHORS_ALIGNED)
-    doubled = cv2.warpAffine(rgb, 2 * transform, (2 * SIDE_PX, 2 * SIDE_PX), borderMode=cv2.BORDER_REPLICATE)
-    grey = cv2.resize(cv2.cvtColor(doubled, cv2.COLOR_RGB2GRAY), (SIDE_PX, SIDE_PX), interpolation=cv2.INTER_AREA)
-    # In the logarithm, a change of exposure or an even light adds a constant.
-    face = cv2.GaussianBlur(np.log(grey.astype(np.float32) + parameters.black_level), (0, 0), 0.8)
-    aligned = Landmarks(flat.points @ transform[:, :2].T + transform[:, 2], flat.indices).flat
+    """Local contrast of the face, flattened along its landmarks and folded down its middle.
 
-    slopes = np.maximum(np.dstack(np.gradient(face)[::-1]) @ DIRECTIONS, 0)
-    energy = cv2.GaussianBlur(slopes**2, (0, 0), 1.5)
-    edges = np.sqrt(np.hstack([_sample(half, aligned["steady"]) for half in np.dsplit(energy, 2)]))
-    strength = np.linalg.norm(edges, axis=1, keepdims=True)
-    edges /= strength + parameters.weak_edge_share * strength.mean() + 1e-9
-    contrast = _sample(face - cv2.GaussianBlur(face, (0, 0), 5), aligned["surface"])
-    vector = np.concatenate([_standardised(edges), _standardised(contrast)]) / np.sqrt(2)
-    return np.round(STORED_SCALE * vector).clip(-127, 127).astype(np.int8).tobytes()
+    The contrast is Tan and Triggs's (2010), which little depends on the light. Folding cancels light from one side.
+    """
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    halves = landmarks.flat["half_grids"].swapaxes(0, 1)
+    contrasts, seen = np.swapaxes([_contrast(grey, grid, parameters) for grid in halves], 0, 1)
+    sides_seen = seen.sum(axis=0)
+    folded = (contrasts * seen).sum(axis=0) / np.maximum(sides_seen, 1)
+    return np.where(sides_seen > 0, np.round(127 * folded), UNSEEN).astype(np.int8).tobytes()
 
 
 def as_vectors(signatures: Sequence[bytes]) -> np.ndarray:
-    """One or more stored signatures, as rows of unit length."""
-    vectors = np.frombuffer(b"".join(signatures), np.int8).reshape(len(signatures), -1).astype(np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
+    """One or more stored signatures as rows, with exactly 0 for what was not seen."""
+    stored = np.frombuffer(b"".join(signatures), np.int8).reshape(len(signatures), -1)
+    return np.where(stored == UNSEEN, 0, stored + np.float32(0.25))
 
 
-def _sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Bilinear samples of an image of up to four channels."""
-    return cv2.remap(image, points[None], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]  # type: ignore[call-overload]
+class Gallery:
+    """Views of a face, to compare others with."""
+
+    def __init__(self, views: np.ndarray) -> None:
+        self.views, self._squares, self._seen = views, views**2, (views != 0).astype(np.float32)
+
+    def with_view(self, vector: np.ndarray, max_views: int) -> "Gallery":
+        """A full gallery is thinned by half."""
+        return Gallery(np.vstack([self.views[::2] if len(self.views) >= max_views else self.views, vector]))
+
+    def distances(self, vectors: np.ndarray) -> np.ndarray:
+        """From each row to each view: the distance between unit vectors, over the samples that both have."""
+        energies = (vectors**2 @ self._seen.T) * ((vectors != 0).astype(np.float32) @ self._squares.T)
+        return np.sqrt(np.maximum(2 - 2 * (vectors @ self.views.T) / np.sqrt(energies + 1e-9), 0))
 
 
-def _standardised(values: np.ndarray) -> np.ndarray:
-    centred = values.ravel() - values.mean()
-    return centred / (np.linalg.norm(centred) + 1e-9)
+def _contrast(grey: np.ndarray, grid: np.ndarray, parameters: SignatureParameters) -> tuple[np.ndarray, np.ndarray]:
+    """Half a face's contrast from -1 to 1, and 1 where it lies in the frame."""
+    rows, columns = grid.shape[:2]
+    size = np.multiply(HALF_SIZE, OVERSAMPLING)
+    to_grid = np.diag([columns - 1, rows - 1, 0])[:2] / (size[:, None] - 1)
+    pixels = resample(np.ascontiguousarray(grid), to_grid, tuple(size))
+    face = cv2.remap(grey, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    # In the logarithm, a change of exposure or an even light adds a constant.
+    face = np.log(cv2.resize(face, HALF_SIZE, interpolation=cv2.INTER_AREA) + np.float32(parameters.black_level))
+    fine, coarse = (cv2.GaussianBlur(face, (0, 0), sigma) for sigma in parameters.band_sigmas)
+    middles = np.ascontiguousarray(pixels[1::OVERSAMPLING, 1::OVERSAMPLING])
+    seen = cv2.erode(cv2.inRange(middles, np.zeros(2), np.array(grey.shape[::-1]) - 1.0), EDGE_MARGIN)
+    typical = cv2.mean(np.abs(fine - coarse), seen)[0]
+    return np.tanh((fine - coarse) / (2 * typical + 1e-6)), seen / np.float32(255)

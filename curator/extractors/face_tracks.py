@@ -47,6 +47,8 @@ class FaceTracks:
 
         rows = np.arange(len(frames))
         joined = self._within(STEP, rows[:-1], rows[1:]) & (np.diff(self._clip) == 0)
+        self.continues = np.r_[False, joined][: len(frames)]
+        """Whether the face is where it was in the frame before."""
         firsts, lasts = (rows[self.found & ~ends] for ends in (np.r_[False, joined], np.r_[joined, False]))
         self.tracks = list(zip(firsts, lasts, strict=True))
         """The first and last row of each run of frames in which the face does not jump."""

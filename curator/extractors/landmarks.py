@@ -37,10 +37,8 @@ class Landmarks:
     {side}_iris_sides, {side}_eye_corners          Two each. Corners come image-left first
     {side}_upper_lid, {side}_lower_lid             Points that face each other across the opening
     nose_base, mouth_corners                       Two each, image-left first
-    philtrum                                       Under the nose and on the upper lip
     rigid_groups                                   By the right eye, left eye and nose: moved by neither lids nor lips
-    steady                                         Spread over the face, away from the irises and lids
-    surface                                        A dense, even sample of the face
+    half_grids                                     Rows x sides x columns: an even grid on each half, inside the outline
     """
 
     points: np.ndarray

@@ -26,5 +26,5 @@ IMAGE_MEASUREMENTS = unreleased(
 
 FACE_MATCH = unreleased(
     Column("same_face", pa.bool_(), "", "The measured face is the session's first; null if there is none"),
-    Column("face_mismatch", pa.float32(), "0..2", "How unlike the session's first face it looks. Over 0.4 is another"),
+    Column("face_mismatch", pa.float32(), "0..2", "How unlike the session's first face it looks. Over 0.49 is another"),
 )

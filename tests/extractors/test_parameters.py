@@ -78,12 +78,15 @@ def test_each_parameter_of_the_face_finder_changes_the_faces(portrait):
     held_low[-168:] = cv2.resize(portrait, (360, 360))[:168]
     far_and_low = np.full((360, 640, 3), 128, np.uint8)
     far_and_low[-94:, 220:420] = cv2.resize(portrait, (200, 200))[:94]
-    beside_close_up = cv2.resize(portrait[250:650, 230:750], (640, 480))
-    beside_close_up[-110:, :110] = cv2.resize(portrait[200:700, 230:730], (110, 110))
+    beside_close_up = np.full((640, 360, 3), 128, np.uint8)
+    beside_close_up[-310:] = cv2.resize(portrait[100:480, 260:700], (360, 310))
+    beside_close_up[:200, :200] = cv2.resize(portrait, (200, 200))
+    larger_but_blurred = image.copy()
+    larger_but_blurred[:, 320:] = cv2.GaussianBlur(image[:, 320:], (0, 0), 3)
 
     def run(parameters):
         with closing(FaceFinder(False, parameters)) as finder:
-            found = [finder.find(each) for each in (image, held_low, far_and_low, beside_close_up)]
+            found = [finder.find(each) for each in (image, held_low, far_and_low, beside_close_up, larger_but_blurred)]
         return [(count, face and face["nose_tip"].tolist()) for count, face in found]
 
     assert not without_effect(run, MEASUREMENT.face)
@@ -92,9 +95,20 @@ def test_each_parameter_of_the_face_finder_changes_the_faces(portrait):
 def test_each_parameter_changes_the_match_of_faces(clip):
     table = clip[3]
     steps = np.random.default_rng(0).normal(0, 1.2, (len(table), 500))
+    steps[60] *= 12  # As when the landmarks jump.
     drifting = pa.array([row.astype(np.int8).tobytes() for row in 15 + steps.cumsum(axis=0)], FACE_SIGNATURE.type)
     defaults = FACE_MATCH.model_copy(update={"max_views": 8})
-    assert not without_effect(lambda each: match_faces(table, lambda: [drifting], each).to_pydict(), defaults)
+    rng = np.random.default_rng(1)
+    turning = table.drop_columns("head_yaw_deg").append_column("head_yaw_deg", [rng.uniform(-30, 30, len(table))])
+    # Views of one face, from some that are nearly alike to some that are no longer of it.
+    views = rng.normal(0, 20, 500) + rng.normal(0, 1, (len(table), 500)) * np.linspace(5, 20, len(table))[:, None]
+    varied = pa.array([row.astype(np.int8).tobytes() for row in views], FACE_SIGNATURE.type)
+
+    def run(parameters):
+        video = match_faces(table, lambda: [drifting], parameters)
+        return video.to_pydict(), match_faces(turning, lambda: [varied], parameters, are_stills=True).to_pydict()
+
+    assert not without_effect(run, defaults)
 
 
 def test_each_parameter_changes_the_labels(clip):

@@ -8,9 +8,12 @@ from gazehatch.schemas.protocol import Thresholds
 
 
 def find(frames: Frames, thresholds: Thresholds) -> np.ndarray:
-    """Faces are counted only every few frames until there are two, so the frames since the last count are included."""
-    counted = frames["face_count"] > 1
-    flagged = counted.copy()
+    """Faces are counted only every few frames until there are two, so the frames since the last count are included.
+
+    Every still is counted, and says nothing of the one before.
+    """
+    flagged = frames["face_count"] > 1
+    counted = flagged & (frames["still"] != 1)
     for clip in frames.clips if counted.any() else ():
         for ahead in range(1, SEARCH_EVERY):
             flagged[clip][:-ahead] |= counted[clip][ahead:]

@@ -21,7 +21,7 @@ HEAD_FIT = Column(
     "The head's rotation, then the point between the eyes and the face centre for a head of average size",
 )
 TRACK_COLUMNS = ["frame", "frame_width", "frame_height", "face_count", "eye_bounds"]
-FACE_COLUMNS = [*TRACK_COLUMNS, "picture_change"]
+FACE_COLUMNS = [*TRACK_COLUMNS, "picture_change", "head_yaw_deg", "head_pitch_deg"]
 
 
 class FaceParameters(Contract):
@@ -37,7 +37,7 @@ class FaceParameters(Contract):
     """Of the image's long side. Beside a face this wide, no larger one is looked for."""
     padding_share: float = 0.25
     """Of the long side: how far the edges are drawn outward, which leaves room for half of a large face."""
-    max_region_offset: float = 0.15
+    max_region_offset: float = 0.1
     """Landmarks that lie further from where they were looked for, in face widths, are fitted again."""
     clearly_larger: float = 1.25
     """A face this many times wider is chosen over one that the detector is surer of."""
@@ -46,21 +46,31 @@ class FaceParameters(Contract):
 class SignatureParameters(Contract):
     black_level: float = 8
     """Grey levels added before the logarithm, which would otherwise turn the noise in a shadow into edges."""
-    weak_edge_share: float = 0.3
-    """Of the face's mean edge strength. Weaker edges are mostly noise, and are not scaled up."""
+    band_sigmas: tuple[float, float] = (0.6, 1.7)
+    """Of the difference of Gaussians, in samples. Finer detail is noise, and coarser is the light."""
 
 
 class FaceMatchParameters(Contract):
     """Which frames show the session's first face. A mismatch is the distance between two unit signatures."""
 
-    max_mismatch: float = 0.4
+    max_mismatch: float = 0.49
     """Between the distances measured for one person in a sitting and for two people: see docs/flags.md."""
-    learned_mismatch: tuple[float, float] = (0.15, 0.35)
+    learned_mismatch: tuple[float, float] = (0.24, 0.42)
     """A view in this range joins the gallery. A nearer one adds nothing, and a further one is not sure enough."""
-    max_views: int = 512
+    max_views: int = 256
     """A full gallery is thinned by half, which bounds the cost of a frame."""
     steady_frames: int = 5
     """The first face is the first that holds for this long, since a camera's first frames may be dark or blurred."""
+    calm_change: float = 8
+    """In grey levels of `picture_change`. A face that takes another's place in one frame changes more."""
+    still_limits: tuple[float, float] = (0.52, 0.62)
+    """The least and the most that `max_mismatch` becomes for stills, which may be from several sittings."""
+    variety_factor: float = 1.6
+    """Between those, the limit over the median distance from a still to its nearest."""
+    allowance_per_deg: float = 0.008
+    """Two stills may differ by this share more for each degree between their head poses."""
+    max_allowed_turn_deg: float = 25
+    """Beyond this the allowance stays, or it would cover a stranger."""
 
 
 class HeadSizeParameters(Contract):

@@ -16,14 +16,15 @@ def match_first_face(session: Inputs, parameters: FaceMatchParameters) -> Iterat
     def read_signatures() -> Iterator[pa.Array]:
         return (batch[FACE_SIGNATURE.name] for batch in session.batches(FACE_SIGNATURE.name))
 
-    yield match_faces(session.table(*FACE_COLUMNS), read_signatures, parameters)
+    frames = session.table(*FACE_COLUMNS, "still")
+    yield match_faces(frames, read_signatures, parameters, are_stills=True in frames["still"].unique().to_pylist())
 
 
 FIRST_FACE = Stage(
     name="first_face",
     subject="session",
-    version=2,
-    inputs=(*FACE_COLUMNS, FACE_SIGNATURE.name),
+    version=3,
+    inputs=(*FACE_COLUMNS, "still", FACE_SIGNATURE.name),
     columns=FACE_MATCH,
     parameters=FaceMatchParameters(),
     run=match_first_face,
