@@ -16,9 +16,24 @@ CORNEA_PATCHES = tuple(
 )
 
 
+class BackgroundParameters(Contract):
+    """Taking away whatever in a cornea does not change from frame to frame."""
+
+    gamma: float = camera.GAMMA
+    memory_ms: float = 300
+    """A frame is predicted from those about this near: long enough for the screen to have changed."""
+    likeness_power: float = 2.0
+    """A neighbour's weight falls with this power of its squared difference from the frame."""
+    noise_levels: float = 1.5
+    """The standard deviation that a sensor and a codec leave in a steady image, in grey levels."""
+    variance_memory_ms: float = 80
+    """Short, so that a saccade or a blink discounts only its own frames."""
+
+
 class ReflectionParameters(Contract):
     """The screen's reflection. Light is linear, with white at 1, and gain is reflected light over the screen's."""
 
+    background: BackgroundParameters = BackgroundParameters()
     window_frames: int = 100
     """Frames of one clip that are calibrated and tracked together: a few seconds, over which the room stays put."""
     iris_radius_mm: float = EYE.iris_radius_mm
