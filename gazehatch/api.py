@@ -4,16 +4,16 @@ import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from gazehatch.curator import services
 from gazehatch.curator.services.frames import frames
 from gazehatch.curator.services.processing import process
-from gazehatch.curator.services.recordings import Imported, ImportOptions, import_paths, read_rig
+from gazehatch.curator.services.recordings import Imported, import_options, import_paths
 from gazehatch.curator.services.releases import ReleaseRecord
 from gazehatch.curator.services.workspaces import Workspace
-from gazehatch.schemas.audience import Audience
 
-__all__ = ["frames", "import_recordings", "process", "publish", "release"]
+__all__ = ["dry_run", "frames", "import_recordings", "process", "publish", "release"]
 
 log = logging.getLogger(__name__)
 
@@ -21,22 +21,21 @@ log = logging.getLogger(__name__)
 def import_recordings(
     workspace: Workspace,
     *paths: str | os.PathLike[str],
-    participant: str | None = None,
-    study: str | None = None,
-    audience: Audience | None = None,
-    case_sensitive_ids: bool = False,
-    face_audience: Audience | None = None,
-    rig: str | os.PathLike[str] | None = None,
     on_notice: Callable[[str], None] = log.warning,
-    **described: object,
+    **options: Any,
 ) -> list[Imported]:
-    """Import recordings, videos or stills. `on_notice` is told of each file and key that is passed over.
+    """Import recordings, videos or stills. `options` are the command's, such as `participant=` and `columns=`.
 
-    `described` takes the command's options for a table of targets, such as `columns=` and `screen_px=`.
+    `on_notice` is told of each file and key that is passed over.
     """
-    settings = read_rig(Path(rig) if rig else None, described)
-    options = ImportOptions(study, audience, case_sensitive_ids, participant, face_audience, settings)
-    return [imported for _, imported in import_paths(workspace, map(Path, paths), options, on_notice)]
+    return [imported for _, imported in import_paths(workspace, map(Path, paths), import_options(**options), on_notice)]
+
+
+def dry_run(
+    *paths: str | os.PathLike[str], output: str | os.PathLike[str] = "dry-run.png", **options: Any
+) -> "services.dry_run.DryRun":
+    """What `import_recordings` would understand, with a picture of the targets against the eyes."""
+    return services.dry_run.dry_run(map(Path, paths), import_options(**options), Path(output))
 
 
 def release(

@@ -16,7 +16,7 @@ from gazehatch.schemas.audience import AUDIENCES, Audience
 from gazehatch.schemas.clip_log import ClipLog
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
-from gazehatch.schemas.rig import Rig
+from gazehatch.schemas.rig import Rig, TimeUnit
 from gazehatch.schemas.setup import Setup
 
 STILLS_A_CLIP = 5000
@@ -78,7 +78,7 @@ class Recording:
     """Sentences for a dry run."""
     objections: Sequence[str] = ()
     """Reasons to refuse it that still let a dry run draw it."""
-    clock: tuple[float, str] | None = None
+    clock: tuple[float, TimeUnit] | None = None
     """Where `--video-start` applies: its value here, and its unit."""
 
     @property

@@ -23,7 +23,7 @@ from gazehatch.curator.tasks import fixation, pursuit, recorded_task
 from gazehatch.schemas.clip_log import ClipLog, DisplayLog
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
-from gazehatch.schemas.rig import Rig
+from gazehatch.schemas.rig import Rig, TimeUnit
 
 LAST_TRIAL_SLACK = 1.5
 """The last trial lasts as long as the others, or to the end of a video that stops within this many times that."""
@@ -40,7 +40,7 @@ class _Timing:
     """NaN for a row without a time."""
     understood: str
     ends_ms: np.ndarray | None = None
-    clock: tuple[float, str] | None = None
+    clock: tuple[float, TimeUnit] | None = None
     objections: list[str] = field(default_factory=list)
 
 
@@ -137,9 +137,10 @@ def _by_clock(table: TargetTable, video_ms: np.ndarray, rig: Rig, start: float |
         objections.append(
             f"nothing ties the clock of {table.path.name} to the video. Give --video-start, the log's time at the "
             "video's first frame (0 if they began together), or frame= in --columns. --dry-run suggests a value."
+            + (" The table has as many rows as the video has frames." if len(times) == len(video_ms) else "")
         )
     rows_ms, ends_ms = ((each - start) * log_timing.MS_PER_UNIT[unit] for each in (times, ends))
-    stop = start + video_ms[-1] / log_timing.MS_PER_UNIT[unit]
+    stop = start + round(video_ms[-1]) / log_timing.MS_PER_UNIT[unit]
     spans = f"The log runs from {first:.13g} to {last:.13g} {unit}, and the video from {start:.13g} to {stop:.13g}."
     is_open_ended = len(timed) == 1 and np.isnan(ends).all()
     if not objections and (first >= stop or (last <= start and not is_open_ended)):
@@ -149,7 +150,7 @@ def _by_clock(table: TargetTable, video_ms: np.ndarray, rig: Rig, start: float |
 
 def _unit(
     table: TargetTable, times: np.ndarray, rows: np.ndarray, video_ms: np.ndarray, rig: Rig
-) -> tuple[log_timing.TimeUnit, list[str]]:
+) -> tuple[TimeUnit, list[str]]:
     for index in rows[1:][np.diff(times[rows]) < 0][:1]:
         raise table.error(index, f"time runs backward, to {times[index]:.13g}. It needs one clock for the whole video.")
     unit = log_timing.time_unit(times[rows], video_ms[-1], rig.columns["time"], rig.time_unit)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gazehatch.curator.services import (  # noqa: F401 (the type checker's view of `__getattr__`)
         accounts,
         building,
+        dry_run,
         exports,
         failures,
         frames,

@@ -10,8 +10,11 @@ from gazehatch.cli.options import DEFAULT_WORKSPACE, WorkspaceOption, open_works
 from gazehatch.curator import services
 from gazehatch.schemas.audience import Audience
 from gazehatch.schemas.counting import counted
+from gazehatch.schemas.errors import BadInput
 
 commands = typer.Typer()
+
+DEFAULT_PICTURE = Path("dry-run.png")
 
 
 def _rig_option(metavar: str, text: str) -> Any:
@@ -34,6 +37,12 @@ def import_recordings(
     case_sensitive_ids: Annotated[
         bool, typer.Option("--case-sensitive-ids", help="Take IDs that differ only in letter case for two people.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Store nothing. Say what was understood, and draw targets against eyes.")
+    ] = False,
+    picture: Annotated[
+        Path | None, typer.Option("--output", "-o", help=f"The dry run's picture. Default: {DEFAULT_PICTURE}.")
+    ] = None,
     rig: Annotated[Path | None, _rig_option("FILE", "A TOML file with the options below, which override it.")] = None,
     log: Annotated[Path | None, _rig_option("FILE", "A video's table. Default: the one with the video's name.")] = None,
     columns: Annotated[
@@ -68,15 +77,47 @@ def import_recordings(
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Import recordings, videos with or without a log, or stills. Whatever was imported last stands."""
-    stated = {"log": log, "columns": columns, "images": images, "units": units, "target_offset_px": target_offset_px}
-    stated |= {"screen_px": screen_px, "screen_mm": screen_mm, "camera_mm": camera_mm, "device": device}
-    timing = {"time_unit": time_unit, "video_start": video_start, "task": task, "latency_ms": latency_ms}
-    described = services.recordings.read_rig(
-        rig, {**stated, **timing, "focal_px": focal_px, "mirrored": mirrored or None}
+    options = services.recordings.import_options(
+        participant=participant,
+        study=study,
+        audience=audience,
+        face_audience=face_audience,
+        case_sensitive_ids=case_sensitive_ids,
+        rig=rig,
+        log=log,
+        columns=columns,
+        images=images,
+        screen_px=screen_px,
+        screen_mm=screen_mm,
+        camera_mm=camera_mm,
+        focal_px=focal_px,
+        mirrored=mirrored or None,
+        device=device,
+        units=units,
+        target_offset_px=target_offset_px,
+        time_unit=time_unit,
+        video_start=video_start,
+        task=task,
+        latency_ms=latency_ms,
     )
-    options = services.recordings.ImportOptions(
-        study, audience, case_sensitive_ids, participant, face_audience, described
-    )
+    if dry_run:
+        _print_dry_run(services.dry_run.dry_run(paths, options, picture or DEFAULT_PICTURE))
+    elif picture:
+        raise BadInput("--output names the picture of a dry run. Add --dry-run, or leave it out.")
+    else:
+        _import(paths, options, workspace)
+
+
+def _print_dry_run(report: "services.dry_run.DryRun") -> None:
+    typer.echo("\n".join(report.lines))
+    if report.picture:
+        typer.echo(f"Drew the targets against the eyes in {report.picture}")
+    if report.refusals:
+        raise BadInput("\n".join(["The import would be refused.", *report.refusals]))
+    typer.echo("Nothing was stored. To import, leave out --dry-run.")
+
+
+def _import(paths: list[Path], options: "services.recordings.ImportOptions", workspace: Path) -> None:
     opened, on_notice = open_workspace(workspace, create=True), partial(typer.echo, err=True)
     for path, result in services.recordings.import_paths(opened, paths, options, on_notice):
         outcome = "updated" if result.is_updated else "already imported"
