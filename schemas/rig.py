@@ -7,14 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, model_validator
 
 from gazehatch.schemas.contract import Contract, validating
-from gazehatch.schemas.setup import Setup
+from gazehatch.schemas.setup import ScreenSize, Setup
 
 VIDEO_ROLES = ("time", "frame", "end", "x", "y", "xy", "participant")
 STILL_ROLES = ("image", "x", "y", "xy", "participant", "session", "split")
-NEED_COLUMNS = (
-    *("log", "images", "screen_px", "screen_mm", "camera_mm", "focal_px", "mirrored", "device", "units"),
-    *("target_offset_px", "time_unit", "video_start", "task", "latency_ms"),
-)
+NEED_COLUMNS = ("log", "images", "screen_px", "units", "target_offset_px", "time_unit", "video_start")
+AMENDMENTS = ("screen_mm", "camera_mm", "focal_px", "mirrored", "device", "latency_ms", "task")
+"""Without `columns`, these override what a recording folder or a data set says of itself."""
 ONLY_FOR_VIDEOS = ("log", "time_unit", "video_start", "latency_ms")
 
 Units = Literal["px", "fraction", "pix", "height", "norm", "cm"]
@@ -76,7 +75,7 @@ class Rig(Contract):
 
     @model_validator(mode="after")
     def _options_fit_together(self) -> Self:
-        given = [name for name, field in Rig.model_fields.items() if getattr(self, name) != field.default]
+        given = self.given
         if not self.columns:
             for name in (name for name in NEED_COLUMNS if name in given):
                 raise ValueError(
@@ -115,10 +114,21 @@ class Rig(Contract):
         return bool(self.columns) and not self.has_stills
 
     @property
+    def given(self) -> list[str]:
+        return [name for name, field in Rig.model_fields.items() if getattr(self, name) != field.default]
+
+    @property
     def setup(self) -> Setup:
-        screen = dict(zip(("width_px", "height_px"), self.screen_px or (), strict=False))
-        screen |= dict(zip(("width_mm", "height_mm"), self.screen_mm or (), strict=False))
-        camera = dict(zip(("x_mm", "y_mm"), self.camera_mm or (), strict=False), focal_px=self.focal_px)
-        stated = self.model_dump(include={"mirrored", "device", "latency_ms"})
+        width_px, height_px = self.screen_px or (1, 1)
+        return self.amended(Setup(screen=ScreenSize(width_px=width_px, height_px=height_px)))
+
+    def amended(self, setup: Setup) -> Setup:
+        fields = setup.model_dump() | self.model_dump(include={"mirrored", "device", "latency_ms"} & set(self.given))
+        fields["screen"] |= dict(zip(("width_mm", "height_mm"), self.screen_mm or (), strict=False))
+        if self.camera_mm:
+            fields["camera"] |= dict(zip(("x_mm", "y_mm"), self.camera_mm, strict=True))
+            fields["screen_pose"] = None
+        if self.focal_px:
+            fields["camera"] |= {"focal_px": self.focal_px, "focal_y_px": None}
         with validating("The set-up"):
-            return Setup.model_validate({"screen": screen, "camera": camera, **stated})
+            return Setup.model_validate(fields)

@@ -15,6 +15,7 @@ from gazehatch.curator.tasks import recorded_task
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.recording import SCREENS_FOLDER
 from gazehatch.schemas.release import SPLITS
+from gazehatch.schemas.rig import AMENDMENTS, option
 from gazehatch.webui_screens.images import open_image
 
 MAX_SCREEN_BYTES = 64 * 2**20
@@ -26,7 +27,8 @@ def read_source(source: ImportSource, options: ImportOptions, *, is_dry_run: boo
     """A dry run also gets the recordings that have objections."""
     recording = None
     try:
-        for recording in source.importer.read(source.path, options):
+        for read in source.importer.read(source.path, options):
+            recording = read if options.rig.columns else _amended(read, source.path, options)
             objections = list(recording.objections) or [
                 objection for clip in recording.clips for objection in _log_objections(clip, recording)
             ]
@@ -47,6 +49,23 @@ def read_source(source: ImportSource, options: ImportOptions, *, is_dry_run: boo
         if source.path.is_file() and str(error).startswith(source.path.name):
             raise
         raise BadInput(f"{source.path}: {error}") from error
+
+
+def _amended(recording: Recording, path: Path, options: ImportOptions) -> Recording:
+    """What the options and the rig say of a source that describes itself, or of a plain video."""
+    rig, details = options.rig, options.files.details(path)
+    if amendments := [name for name in AMENDMENTS if name in rig.given]:
+        if recording.setup is None:
+            raise BadInput(f"{option(amendments[0])} needs a table of targets. Add --log and --columns.")
+        task = {"task": rig.task} if rig.task and not recording.stills else {}
+        clips = [replace(clip, log=clip.log and clip.log.model_copy(update=task)) for clip in recording.clips]
+        recording = replace(recording, setup=rig.amended(recording.setup), clips=clips)
+    return replace(
+        recording,
+        participant=details.fields.get("participant", recording.participant),
+        split=details.fields.get("split", recording.split),
+        conditions=recording.conditions | details.conditions,
+    )
 
 
 def _participant(recording: Recording, options: ImportOptions) -> str | None:

@@ -3,30 +3,22 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from shlex import quote
 from typing import NamedTuple
 
-from gazehatch.curator.importers import IMPORTERS, logged_video, stills_table, video
-from gazehatch.curator.importers.file_names import as_spelt, folded, is_table
+from gazehatch.curator.importers import IMPORTERS, advice, logged_video, stills_table, video
+from gazehatch.curator.importers.file_names import as_spelt, folded
 from gazehatch.curator.importers.importer import Importer, ImportOptions
-from gazehatch.curator.media.still import STILL_SUFFIXES
 from gazehatch.curator.storage.settings import DATABASE_FILE, SETTINGS_FILE
 from gazehatch.schemas.errors import BadInput, NotFound
-from gazehatch.schemas.rig import Rig
 
 SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
 """File managers leave these, and macOS also a `._NAME` beside each file on a foreign disk."""
 NAMES_SHOWN = 5
 """How many of a folder's files a notice names for one reason, so that it fits on a line."""
-ARCHIVE_SUFFIXES = {".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"}
-SPREADSHEET_SUFFIXES = {".xlsx", ".xls", ".ods"}
 RIG_IMPORTERS = (video.IMPORTER, logged_video.IMPORTER, stills_table.IMPORTER)
 """Those that the options for a lab's own files apply to. Other formats describe themselves."""
-NOT_IN_RIG = "not in the rig's name_pattern or table of files"
-STILLS_COMMAND = "`gazehatch import TABLE.csv --columns image=NAME,x=NAME,y=NAME --screen-px WxH`"
 
 
 class ImportSource(NamedTuple):
@@ -42,8 +34,8 @@ class Discovery:
         self.passed_over: dict[Path, str] = {}
         """Everything else, with the reason. The clips and screens of a recording may be among them."""
         self._options, self._importers = options, list(IMPORTERS.values())[::-1]
-        self._tables_in = cache(lambda folder: sorted(p for p in folder.iterdir() if is_table(p) and p.name[0] != "."))
-        self._no_rig = replace(options, rig=Rig())
+        self._tables_in = cache(advice.tables_in)
+        self._rig_files = {_absolute(path) for path in (options.rig_file, options.rig.files) if path}
         for path in map(as_spelt, paths):
             if not path.exists():
                 raise NotFound(f"{path} does not exist.")
@@ -53,27 +45,22 @@ class Discovery:
             # Videos last: a loose copy of a recording's clip would otherwise enrol a nameless second person.
             sources = sorted(self._search(path, set(), None), key=lambda source: source.is_loose_video)
             if not sources:
-                raise BadInput(self._why_empty(path))
+                raise BadInput(advice.on_empty_folder(path, self.passed_over))
             self.sources += sources
         self._check_options()
-        self._as_found = {os.path.abspath(path): path for path in self.passed_over if is_table(path)}  # noqa: PTH100
+        self._as_found = {_absolute(path): path for path in self.passed_over}
 
     def mark_used(self, path: Path) -> None:
-        if self.passed_over.pop(path, None) is None:
-            self.passed_over.pop(self._as_found.get(os.path.abspath(path), path), None)  # noqa: PTH100 (keeps links)
+        self.passed_over.pop(self._as_found.get(_absolute(path), path), None)
 
-    def unused_tables(self, path: Path) -> str | None:
-        """A sentence on the tables beside a video that is imported without one."""
-        tables = self._tables_in(path.parent)
-        own = [each for each in tables if folded(each.stem) == folded(path.stem)]
-        if not (tables := own or [each for each in tables if each.suffix.lower() != ".txt"]):
+    def unused_table(self, path: Path) -> str | None:
+        """A sentence on the table beside a video that is imported without one."""
+        by_stem, first = self._tables_in(path.parent)
+        table = by_stem.get(folded(path.stem), first)
+        if table is None or _absolute(table) in self._rig_files:
             return None
-        self.passed_over.pop(tables[0], None)
-        others = f" (nor {len(tables) - 1:,} more)" if tables[1:] else ""
-        return (
-            f"the table {tables[0].name} beside it was not used{others}, so it has no labels. To use one, import the "
-            f"video again with --log {quote(str(tables[0]))} --columns time=NAME,x=NAME,y=NAME --screen-px WxH."
-        )
+        self.mark_used(table)
+        return advice.on_unused_table(table)
 
     def notices(self) -> Iterator[str]:
         """A line for each folder and reason. Every video is named, and the first few of other files."""
@@ -88,10 +75,9 @@ class Discovery:
     def _check_options(self) -> None:
         rig = self._options.rig
         for source in self.sources:
-            takes_rig = source.importer in RIG_IMPORTERS and not (rig.has_stills and source.importer is video.IMPORTER)
-            if rig != Rig() and not takes_rig and source.importer.recognises(source.path, self._no_rig):
+            if rig.columns and source.importer not in (logged_video.IMPORTER, stills_table.IMPORTER):
                 raise BadInput(
-                    f"{source.path} is read as a {source.importer.name}, to which these options do not apply. "
+                    f"{source.path} is read as a {source.importer.name}, to which these --columns do not apply. "
                     "Import it without them."
                 )
         if rig.log and Path(rig.log).is_absolute() and "{" not in rig.log and len(self.sources) > 1:
@@ -102,29 +88,10 @@ class Discovery:
 
     def _last_resort(self, path: Path) -> Importer:
         """A file that was named, and that no importer knows by its name."""
-        suffix, rig = path.suffix.lower(), self._options.rig
-        if suffix in ARCHIVE_SUFFIXES:
-            raise BadInput(f"{path} is an archive. Unpack it, and import the folder.")
-        if suffix in SPREADSHEET_SUFFIXES:
-            raise BadInput(f"{path} is a spreadsheet. Save it as CSV UTF-8.")
-        if suffix in STILL_SUFFIXES:
-            raise BadInput(f"{path} is a still. List stills with their targets in a table, and run {STILLS_COMMAND}.")
-        if is_table(path):
-            raise BadInput(
-                f"{path} is a table. For stills, run {STILLS_COMMAND}. For a video's targets, import the video with "
-                f"--log {quote(str(path))}."
-            )
+        if remedy := advice.on_file(path):
+            raise BadInput(remedy)
+        rig = self._options.rig
         return stills_table.IMPORTER if rig.has_stills else logged_video.IMPORTER if rig.has_logs else video.IMPORTER
-
-    def _why_empty(self, folder: Path) -> str:
-        others = {path: reason for path, reason in self.passed_over.items() if path.is_relative_to(folder)}
-        if archive := next((path for path in others if path.suffix.lower() in ARCHIVE_SUFFIXES), None):
-            return f"{folder} holds no recording, but archives such as {archive.name}. Unpack them first."
-        if unlisted := next((path for path, reason in others.items() if reason == NOT_IN_RIG), None):
-            return f"Nothing in {folder} fits the rig's name_pattern or table of files. {unlisted} does not."
-        has_stills = any(path.suffix.lower() in STILL_SUFFIXES for path in others)
-        remedy = f" For its stills, run {STILLS_COMMAND}." if has_stills else ""
-        return f"{folder} holds no recording.json, and no recording folders or videos.{remedy}"
 
     def _importer_for(self, path: Path) -> Importer | None:
         return next((each for each in self._importers if each.recognises(path, self._options)), None)
@@ -139,17 +106,16 @@ class Discovery:
             name = entry.name.casefold()
             if name in SYSTEM_FILES or name.startswith("._") or (own and own.owns(entry)):
                 continue
+            if _absolute(entry) in self._rig_files:
+                continue
             if reason := _why_not_opened(entry, visited):
                 self.passed_over[entry] = reason
             elif entry.is_dir():
                 yield from self._search(entry, visited, enclosing)
             elif not (importer := self._importer_for(entry)):
-                is_archive = entry.suffix.lower() in ARCHIVE_SUFFIXES
-                self.passed_over[entry] = (
-                    "an archive: unpack it" if is_archive else "not a video or a part of a recording"
-                )
+                self.passed_over[entry] = advice.on_other_file(entry)
             elif importer in RIG_IMPORTERS and not self._options.files.describes(entry):
-                self.passed_over[entry] = NOT_IN_RIG
+                self.passed_over[entry] = advice.NOT_IN_RIG
             elif self._options.rig.has_stills and (importer is video.IMPORTER or name.endswith(".txt")):
                 self.passed_over[entry] = "not a CSV table of stills"
             elif enclosing and importer is video.IMPORTER:
@@ -157,6 +123,10 @@ class Discovery:
                 self.passed_over[entry] = enclosing.unlisted
             else:
                 yield ImportSource(entry, importer, importer is video.IMPORTER)
+
+
+def _absolute(path: Path) -> str:
+    return os.path.abspath(path)  # noqa: PTH100 (`resolve` would read the disk for each of many stills)
 
 
 def _why_not_opened(entry: Path, visited: set[Path]) -> str | None:

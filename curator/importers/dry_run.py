@@ -106,7 +106,7 @@ def _compare(panel: Panel, clip: RecordedClip, recording: Recording) -> Iterator
             yield f"In {name}, the eyes go with the target (r = {own:.2f})."
         elif own <= -MIN_CORRELATION:
             causes = "--units" if axis else "--mirrored"
-            yield f"In {name}, the eyes go AGAINST the target (r = {own:.2f}). Check {causes}, the log's axes and its clock."
+            yield f"In {name}, the eyes go AGAINST the target (r = {own:.2f}). Check {causes} and the clock."
         elif abs(other) >= MIN_CORRELATION:
             yield f"The target's {name} goes with the eyes' other axis (r = {other:.2f}). Are x and y swapped?"
         else:

@@ -32,6 +32,7 @@ class ImportOptions:
     participant: str | None = None
     face_audience: Audience | None = None
     rig: Rig = field(default_factory=Rig)
+    rig_file: Path | None = None
 
     def __post_init__(self) -> None:
         for audience in (self.audience, self.face_audience):

@@ -60,6 +60,6 @@ def read_all(found: Discovery, options: ImportOptions, *, is_dry_run: bool = Fal
                 people.add(source.path.name)
                 if len(people) > 1:
                     raise BadInput(f"{recording.data_set} has its own IDs for its people. Leave out --participant.")
-            if recording.setup is None and (notice := found.unused_tables(source.path)):
+            if recording.setup is None and (notice := found.unused_table(source.path)):
                 recording = replace(recording, notices=[*recording.notices, notice])
             yield source.path, recording

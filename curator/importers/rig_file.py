@@ -85,8 +85,7 @@ class RigFiles:
         return FileDetails(self._rig.conditions | {"stem": path.stem} | named | listed)
 
     def describes(self, path: Path) -> bool:
-        is_list = self._rig.files is not None and path.resolve() == as_spelt(self._rig.files).resolve()
-        return not is_list and self._named(path) is not None and self._listed(path) is not None
+        return self._named(path) is not None and self._listed(path) is not None
 
     def _named(self, path: Path) -> dict[str, str] | None:
         if self._rig.name_pattern is None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gazehatch.curator.importers.importer import Importer, ImportOptions, RecordedClip, Recording, count_frames
+from gazehatch.curator.importers.importer import Importer, RecordedClip, Recording, count_frames
 
 VIDEO_SUFFIXES = {
     *(".3gp", ".avi", ".flv", ".ghclip", ".m2ts", ".m4v", ".mkv", ".mov"),
@@ -14,10 +14,8 @@ def is_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES and not path.is_dir()
 
 
-def read_video(path: Path, options: ImportOptions) -> list[Recording]:
-    clips, details = [RecordedClip(path, count_frames(path))], options.files.details(path)
-    participant, split = details.fields.get("participant"), details.fields.get("split")
-    return [Recording(clips, participant, conditions=details.conditions, split=split)]
-
-
-IMPORTER = Importer("video", recognises=lambda path, _: is_video(path), read=read_video)
+IMPORTER = Importer(
+    "video",
+    recognises=lambda path, _: is_video(path),
+    read=lambda path, _: [Recording([RecordedClip(path, count_frames(path))])],
+)

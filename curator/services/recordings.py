@@ -22,5 +22,6 @@ def import_options(
     **rig_settings: object,
 ) -> ImportOptions:
     """The `rig_settings` that are not None override those of the `rig` file."""
-    described = read_rig(Path(rig) if rig else None, rig_settings)
-    return ImportOptions(study, audience, case_sensitive_ids, participant, face_audience, described)
+    rig_file = Path(rig) if rig else None
+    described = read_rig(rig_file, rig_settings)
+    return ImportOptions(study, audience, case_sensitive_ids, participant, face_audience, described, rig_file)

@@ -20,7 +20,7 @@ TRIAL_S, RATE = 0.8, 15
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     """Nine stills with their table, and a video that holds each for a trial, on a log's clock that starts at 50 s."""
-    folder, scene = tmp_path_factory.mktemp("lab"), draw_scene(2, frame_size=(720, 1280))
+    folder, scene = tmp_path_factory.mktemp("lab") / "stills", draw_scene(2, frame_size=(720, 1280))
     write_stills(folder, scene, 9)
     rows = pd.read_csv(folder / "targets.csv")
     with av.open(str(folder / "run.mp4"), "w") as container:

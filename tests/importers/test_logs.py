@@ -175,6 +175,13 @@ def test_no_option_is_silently_ignored(gazehatch, clip, folder, tmp_path):
     assert "names one table" in gazehatch("import", clip, clip, "--log", log, *SCREEN, *COLUMNS, fails=True).err
 
 
+def test_options_amend_a_folder_but_not_a_plain_video(gazehatch, workspace, clip, folder):
+    gazehatch("import", folder, "--latency-ms", 20, "--task", "fixation")
+    frames = labels(workspace)
+    assert set(zip(frames.latency_ms, frames.latency_source, frames.task, strict=True)) == {(20, "stated", "fixation")}
+    assert "--mirrored needs a table" in gazehatch("import", clip, "--mirrored", fails=True).err
+
+
 def test_a_table_beside_a_video_is_named_and_can_be_added(gazehatch, workspace, tmp_path):
     video = write_video(tmp_path / "lab" / unicodedata.normalize("NFD", "Zoë.mp4"))
     write_table(tmp_path / "lab" / "Zoë.csv", "t,x,y", PATH)
