@@ -19,7 +19,7 @@ PLOTS = "assets/card-*.png"
 LAYOUT = (CARD, MANIFEST, CITATION, CROISSANT, PLOTS, SHARDS)
 """Patterns for every file that a release puts in a folder or a repository. No other file is ever touched."""
 
-LABELS_SHARD = "labels"
+LABELS_SHARD, FACES_SHARD = "labels", "faces"
 
 RETIRED_CARD = (
     "This release was retired, because a participant withdrew. Delete your copies, and use a later version.\n"
@@ -46,7 +46,7 @@ def shard_owner(path: str) -> str:
 class ReleaseSettings(Contract):
     audience: Audience = "team"
     configurations: list[str] = Field(default=[])
-    """Empty for every one that has rows."""
+    """Empty for every one that has rows. One that is made on request, such as `faces`, is added to the others."""
     where: dict[str, list[str]] = Field(default={})
     """A session is released only if, for each name, it or its participant has one of these values."""
     stratify_by: str | None = None

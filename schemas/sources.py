@@ -4,8 +4,9 @@ from gazehatch.schemas.contract import Contract
 from gazehatch.schemas.document import Document, Json
 from gazehatch.schemas.setup import Setup
 
-PREVIEWS_FILE = "previews.parquet"
-"""A derived file of this name shows whole faces, and is erased with the raw clips."""
+PREVIEWS_FILE, FACES_FILE = "previews.parquet", "faces.parquet"
+WHOLE_FACE_FILES = (PREVIEWS_FILE, FACES_FILE)
+"""Derived files of these names show whole faces, and are erased with the raw clips."""
 
 
 class ScreenRef(Document):

@@ -1,15 +1,16 @@
-"""What an existing release holds that may not leave: bystanders' frames, and device names that a client typed."""
+"""What an existing release holds that may not leave: bystanders, faces without consent, and typed device names."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from sqlalchemy import select
 
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.extractors.face_tracks import FaceTracks, same_eyes
 from gazehatch.curator.extractors.parameters.faces import TRACK_COLUMNS
-from gazehatch.curator.privacy.disclosure import anonymised, released_device
+from gazehatch.curator.privacy.disclosure import agreed_to, anonymised, released_device
 from gazehatch.curator.release.catalogue import damaged, members_of
 from gazehatch.curator.release.shards import read_shard
 from gazehatch.curator.storage.derived import Damaged
@@ -17,9 +18,10 @@ from gazehatch.curator.storage.files import Files
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import Conflict
-from gazehatch.schemas.release import LABELS_SHARD, Member, ReleasedSession, ReleaseSettings, Shard
+from gazehatch.schemas.release import FACES_SHARD, LABELS_SHARD, Member, ReleasedSession, ReleaseSettings, Shard
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.releases import Release
+from gazehatch.schemas.tables.studies import Participant
 
 FRAME_SHARDS = (LABELS_SHARD, "all")
 """Between them, every frame that any configuration was made from."""
@@ -47,6 +49,12 @@ def _audit(workspace: Workspace, settings: ReleaseSettings, member: Member) -> I
     with workspace.reading() as db:
         found = load_sessions(db, RecordingSession.participant_id == member.participant)
         records = {record.processed.session: record for record in found}
+        refusing = (
+            select(Participant.id).filter_by(id=member.participant).where(~agreed_to(settings.audience, faces=True))
+        )
+        shows_face_unasked = FACES_SHARD in member.shards and db.scalar(refusing)
+    if shows_face_unasked:
+        yield f"It has the face of {member.participant}, who has since agreed to less in another enrolment."
     columns = ["session", "clip", "time_ms", "second_face", *TRACK_COLUMNS]
     shards = [member.shards[name] for name in FRAME_SHARDS if name in member.shards]
     frames = pa.concat_tables(_read(workspace.files, shard, columns) for shard in shards)

@@ -111,7 +111,8 @@ def _premises(db: Session, study_id: int) -> set[object]:
     session = RecordingSession
     results = select(session.id, session.revision, session.processed_revision, session.processed_version)
     results = results.where(session.study_id == study_id, session.processed_revision > 0)
-    consents = select(Participant.id, Participant.audience).filter_by(study_id=study_id)
+    consents = select(Participant.id, Participant.audience, Participant.face_audience, Participant.faces_erased_at)
+    consents = consents.filter_by(study_id=study_id)
     consents = consents.where(exists().where(session.participant_id == Participant.id, session.processed_revision > 0))
     return {(withdrawals, decided, undone, protocol), *db.execute(results), *db.execute(consents)}
 

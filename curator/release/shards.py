@@ -169,11 +169,18 @@ class _Writer:
             self.open_files.enter_context(buffered),
             self.schema,
             compression="none" if self.images else "zstd",
-            use_dictionary=[field.name for field in self.schema if field.type == pa.string()],
+            use_dictionary=[path for field in self.schema if (path := _repetitive_leaf(field))],
             write_statistics=[name for name in self.schema.names if name not in self.images],
             write_page_index=True,
         )
         return self.open_files.enter_context(writer)
+
+
+def _repetitive_leaf(field: pa.Field) -> str | None:
+    """The Parquet path of text or of a mask, which without a dictionary takes four bytes a cell."""
+    if pa.types.is_fixed_size_list(field.type) and field.type.value_type == pa.uint8():
+        return f"{field.name}.list.element"
+    return field.name if field.type == pa.string() else None
 
 
 def _schema(columns: Sequence[Column]) -> pa.Schema:

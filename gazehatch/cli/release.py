@@ -53,7 +53,7 @@ def build(
     audience: Annotated[Audience, typer.Option(help="Only people who agreed to it are released.")] = "team",
     config: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Only this configuration, such as private. May be repeated."),
+        typer.Option(metavar="NAME", help="Only this configuration, such as private; faces is added. May be repeated."),
     ] = None,
     where: Annotated[
         list[str] | None,

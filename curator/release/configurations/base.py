@@ -8,7 +8,9 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from gazehatch.curator.curation.flags import frame_columns
+from gazehatch.curator.pipeline.on_request import StageRunner
 from gazehatch.curator.pipeline.reading import read_images
+from gazehatch.curator.pipeline.stage import Stage
 from gazehatch.curator.pipeline.stages import image_columns
 from gazehatch.curator.privacy.disclosure import releasable_frames
 from gazehatch.curator.release.shards import Rows
@@ -59,6 +61,11 @@ class SessionFrames:
     """`frame_columns()` and `calibration_point`. Ordinals, hashes and session times replace names and clock times."""
     processed: ProcessedSession
     images: ImageBlock
+    runner: StageRunner
+
+    def run(self, stage: Stage) -> Iterator[pa.Table]:
+        """The columns of a stage that is run on request, for every frame."""
+        return self.runner.batches(stage, self.processed)
 
     def usable_for(self, configuration: str) -> np.ndarray:
         """A mask of the usable frames of the tasks that name this configuration."""
@@ -103,7 +110,9 @@ class Configuration:
     """Called for each release, so that it sees the columns of plugins."""
     rows: Callable[[list[SessionFrames]], Iterable[Rows]]
     """From the sessions of one person. It must be deterministic, and yields nothing where it does not apply."""
-    version: int = 1
+    version: int | str = 1
     """Raise it when `rows` changes, or shards from before will be used again."""
     extends: str | None = None
     """Another configuration, whose shards this one loads before its own."""
+    on_request: bool = False
+    """Made only for a release that names it."""

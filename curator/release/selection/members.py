@@ -1,7 +1,7 @@
 """What one enrolment brings to a release."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +12,7 @@ from sqlalchemy.orm import undefer
 from gazehatch.curator.curation.flags import meanings
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.curation.losses import count_losses
+from gazehatch.curator.pipeline.on_request import StageRunner
 from gazehatch.curator.privacy.disclosure import (
     agreed_to,
     anonymised,
@@ -27,7 +28,7 @@ from gazehatch.curator.release.selection.contents import attributes_of, passes
 from gazehatch.curator.release.shards import ShardSpec, ShardStore, fingerprint
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.protocol import Protocol
-from gazehatch.schemas.release import Member, ReleasedSession, ReleaseSettings
+from gazehatch.schemas.release import FACES_SHARD, Member, ReleasedSession, ReleaseSettings
 from gazehatch.schemas.sources import ScreenRef
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Participant
@@ -60,8 +61,9 @@ def contribute(
     settings: ReleaseSettings,
     store: ShardStore | None,
     skipped: Sequence[str],
+    faceless: Container[str],
 ) -> Contribution:
-    """Without a store, nothing is written. `skipped` names sessions."""
+    """Without a store, nothing is written. `skipped` names sessions, and `faceless` people."""
     found = Contribution()
     with workspace.reading() as db:
         person = db.get(Participant, participant_id)
@@ -83,6 +85,7 @@ def contribute(
     answers = released_answers(person.answers, protocol)
     sessions: list[SessionFrames] = []
     described, sources, images = [], Counter[str](), ImageBlock(workspace.files)
+    runner = StageRunner(workspace, store.files if store else workspace.files)
     for record in records:
         session = stored[record.processed.session]
         hashes = {name: screen.sha256 for name, screen in session.screens.items()}
@@ -95,7 +98,7 @@ def contribute(
             continue
         found.left_out.update(count_losses(frames))
         if not np.all(frames["rejected"].to_numpy() | frames["session_failed"].to_numpy()):
-            sessions.append(SessionFrames(frames, record.processed, images))
+            sessions.append(SessionFrames(frames, record.processed, images, runner))
             described.append(released)
             sources += _screen_sources(frames, session.screens)
 
@@ -116,6 +119,7 @@ def contribute(
         specs = [
             ShardSpec(each.name, f"{inputs}-{each.version}", each.columns(), each.rows(sessions))
             for each in chosen(settings.configurations)
+            if each.name != FACES_SHARD or person.id not in faceless
         ]
         found.member.shards.update(store.store(person.id, specs))
     return found

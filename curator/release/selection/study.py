@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from sqlalchemy import select
@@ -21,6 +22,7 @@ from gazehatch.curator.release.auditing import refuse_unfit_release
 from gazehatch.curator.release.catalogue import members_of
 from gazehatch.curator.release.configurations import chosen
 from gazehatch.curator.release.selection.contents import Contents
+from gazehatch.curator.release.selection.faces import face_notes, refuse_faceless, withheld_faces, without_faces
 from gazehatch.curator.release.selection.members import FILTERED, NO_CONSENT, Contribution, contribute
 from gazehatch.curator.release.selection.splits import split_members
 from gazehatch.curator.release.shards import ShardStore
@@ -29,7 +31,7 @@ from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput, Conflict
 from gazehatch.schemas.licences import OTHER, check_licence, licence_identifier
-from gazehatch.schemas.release import SPLITS, Member, ReleaseConfig, ReleaseSettings
+from gazehatch.schemas.release import FACES_SHARD, SPLITS, Member, ReleaseConfig, ReleaseSettings
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.releases import Release
@@ -50,17 +52,20 @@ def select_members(
 ) -> Contents:
     """A release's contents, read a person at a time to keep memory flat. Without a store, nothing is written."""
     chosen(settings.configurations)
+    has_faces = FACES_SHARD in settings.configurations
     with workspace.reading() as db:
         under_way = _sessions_under_way(db, study_id)
         _refuse_stale(db, study_id, settings, under_way)
         complete = complete_protocol(newest_version(db, study_id).protocol)
         people = db.scalars(select(Participant.id).filter_by(study_id=study_id).order_by(Participant.id)).all()
+        faceless = withheld_faces(db, study_id, settings.audience) if has_faces else {}
     # Thresholds that are kept for an uninstalled check judged nothing.
     protocol = complete.model_dump(mode="json", exclude={"thresholds": set(complete.thresholds.model_extra or ())})
     protocol["data"] = checked_terms(protocol["data"], settings)
     found = []
     with ThreadPoolExecutor(THREADS) as pool:
-        for contribution in pool.map(lambda person: contribute(workspace, person, settings, store, under_way), people):
+        own = partial(contribute, workspace, settings=settings, store=store, skipped=under_way, faceless=faceless)
+        for contribution in pool.map(own, people):
             found.append(contribution)
             progress(len(found), len(people))
 
@@ -73,12 +78,15 @@ def select_members(
     notes = [waiting] if under_way else []
     if not members:
         raise Conflict(" ".join([_why_empty(left_out, settings), *notes]))
+    if has_faces:
+        refuse_faceless(members, faceless)
     if settings.audience != "team" and (missing := complete.dataset.unanswered):
         notes.append(
             f"The card's datasheet lacks: {', '.join(missing)}. Fill in [dataset] with `gazehatch study update`."
         )
     recipe = ReleaseConfig(settings=settings, pipeline_version=pipeline_version(), protocol=protocol, left_out=left_out)
     with workspace.reading() as db:
+        notes += face_notes(db, study_id, members, faceless) if has_faces else []
         contents = split_members(db, study_id, Contents(recipe, members, notes))
         failed = db.execute(unprocessed_clips().where(RecordingSession.study_id == study_id)).all()
     contents.notes.extend(_notes(found, contents))
@@ -98,7 +106,9 @@ def select_remaining(workspace: Workspace, retired: Release) -> Contents:
         settings, terms = retired.recipe.settings, retired.recipe.protocol["data"]
         consenting = select(Participant.id).filter_by(study_id=retired.study_id).where(agreed_to(settings.audience))
         agreed, present = set(db.scalars(consenting)), newest_version(db, retired.study_id).protocol.data
+        faceless = withheld_faces(db, retired.study_id, settings.audience)
     members = [_without_typed_devices(member, settings) for member in remaining if member.participant in agreed]
+    members = [without_faces(member) if member.participant in faceless else member for member in members]
     if not members:
         raise Conflict(
             f"Everyone in release {retired.version} has withdrawn or agreed to less, so a reissue would be empty."
@@ -115,6 +125,8 @@ def select_remaining(workspace: Workspace, retired: Release) -> Contents:
     protocol = retired.recipe.protocol | {"data": checked_terms(terms, settings)}
     recipe = retired.recipe.model_copy(update={"protocol": protocol, "left_out": dict(left_out)})
     with workspace.reading() as db:
+        if FACES_SHARD in settings.configurations:
+            notes += face_notes(db, retired.study_id, members, faceless)
         return split_members(db, retired.study_id, Contents(recipe, members, notes))
 
 
