@@ -1,7 +1,8 @@
 """What a release is made from, and where its files go."""
 
+from collections.abc import Container
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -21,8 +22,11 @@ LAYOUT = (CARD, MANIFEST, CITATION, CROISSANT, PLOTS, SHARDS)
 
 LABELS_SHARD, FACES_SHARD = "labels", "faces"
 
+RETIRED = "This release was retired"
+"""How every retired card has begun."""
 RETIRED_CARD = (
-    "This release was retired, because a participant withdrew. Delete your copies, and use a later version.\n"
+    f"{RETIRED}, because a participant withdrew or their face was due for erasure. "
+    "Delete your copies, and use a later version.\n"
 )
 
 
@@ -41,6 +45,17 @@ def is_in_layout(path: str) -> bool:
 
 def shard_owner(path: str) -> str:
     return PurePosixPath(path).stem
+
+
+def face_mark(participant: str) -> str:
+    """Among pseudonyms, it stands for that person's `faces` shards alone."""
+    return f"{FACES_SHARD}/{participant}"
+
+
+def is_shard_of(path: str, people: Container[str]) -> bool:
+    """`people` holds pseudonyms and face marks."""
+    owner = shard_owner(path)
+    return owner in people or (path.startswith(f"data/{FACES_SHARD}/") and face_mark(owner) in people)
 
 
 class ReleaseSettings(Contract):
@@ -99,3 +114,8 @@ class Member(Document):
     """Frames by where their screen came from."""
     shards: dict[str, Shard] = Field(default={})
     split: str = ""
+
+    def without(self, configuration: str) -> Self:
+        return self.model_copy(
+            update={"shards": {name: each for name, each in self.shards.items() if name != configuration}}
+        )

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.storage.screen_files import original_key
-from gazehatch.schemas.sources import PREVIEWS_FILE
+from gazehatch.schemas.sources import WHOLE_FACE_FILES
 from gazehatch.schemas.tables.recordings import Clip, DerivedFile, RecordingSession
 from gazehatch.schemas.tables.releases import ReleaseFile
 from gazehatch.schemas.tables.screens import Screen
@@ -56,7 +56,7 @@ def _person_files(db: Session, participant_id: str) -> dict[str, Expected]:
     for screens in db.scalars(select(RecordingSession.screens).where(is_theirs)):
         found |= {screen.key: Expected(screen.sha256) for screen in screens.values() if screen.as_shown}
     for file in db.scalars(select(DerivedFile).join(RecordingSession).where(is_theirs)):
-        is_erased_face = faces_erased and file.key.endswith(PREVIEWS_FILE)
+        is_erased_face = faces_erased and file.key.endswith(WHOLE_FACE_FILES)
         found[file.key] = Expected(file.sha256, None if faces_erased else file.session_id, is_erased_face)
     return found
 

@@ -27,9 +27,7 @@ def reduced_region(frame: Frame, wanted: Box, step: int) -> tuple[np.ndarray, np
     if isinstance(frame, CapturedFrame):
         pixels = _composed(frame, box, step)
     elif isinstance(frame, PlanarFrame) and step > 1:
-        luma, *chroma = frame.planes
-        planes = [_shrunk(plane[_divided(box, 2).within(frame.bounds)], step // 2) for plane in chroma]
-        pixels = cv2.transform(cv2.merge([_shrunk(luma[box.within(frame.bounds)], step), *planes]), frame.to_rgb)
+        pixels = frame.to_rgb(cv2.merge([_shrunk_plane(plane, frame, box, step) for plane in frame.planes]))
     else:
         pixels = _shrunk(
             frame.pixels[box.within(frame.bounds)] if isinstance(frame, RgbFrame) else frame.region(box), step
@@ -66,6 +64,13 @@ def _feather(size: tuple[int, int], at_frame_edge: tuple[bool, ...]) -> np.ndarr
         rising = rising * rising * (3 - 2 * rising)
         ramps.append(np.maximum(rising, at_frame_edge[axis]) * np.maximum(rising[::-1], at_frame_edge[axis + 2]))
     return np.outer(ramps[1], ramps[0])
+
+
+def _shrunk_plane(plane: np.ndarray, frame: Frame, box: Box, step: int) -> np.ndarray:
+    """A colour plane may have half the frame's size along either side."""
+    across, down = 1 + (plane.shape[1] < frame.width), 1 + (plane.shape[0] < frame.height)
+    part = plane[box.top // down : box.bottom // down, box.left // across : box.right // across]
+    return cv2.resize(_shrunk(part, step // max(across, down)), _divided(box, step).size, interpolation=cv2.INTER_AREA)
 
 
 def _shrunk(view: np.ndarray, step: int) -> np.ndarray:

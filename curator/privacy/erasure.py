@@ -18,7 +18,7 @@ from gazehatch.curator.storage.keys import PEOPLE, person_folder
 from gazehatch.curator.storage.owned_files import ForeignStorage
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import NotFound, Unavailable
-from gazehatch.schemas.release import CARD, LAYOUT, MANIFEST, RETIRED_CARD, SHARDS, release_folder, shard_owner
+from gazehatch.schemas.release import CARD, LAYOUT, MANIFEST, RETIRED_CARD, face_mark, release_folder, shard_path
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.privacy import Copy, Withdrawal, WithdrawnMedia
 from gazehatch.schemas.tables.publications import Purge
@@ -69,9 +69,9 @@ def finish_erasures(workspace: Workspace) -> None:
 
 
 def clear_copy(folder: Path, last: str = "") -> None:
-    """Remove a release's files and no others. The shards of `last` go last, so that a rerun still finds the copy."""
+    """Remove a release's files and no others. Those that match `last` go last, so that a rerun still finds the copy."""
     found = [file for pattern in LAYOUT for file in folder.glob(pattern)]
-    for file in sorted(found, key=lambda file: shard_owner(file.name) == last):
+    for file in sorted(found, key=lambda file: bool(last) and file.match(last)):
         file.unlink(missing_ok=True)
     for pattern in ("data/*/*", "data/*", "data", "assets"):
         for emptied in folder.glob(pattern):
@@ -88,22 +88,33 @@ def withdrawn_participants(db: Session) -> set[str]:
     return set(db.scalars(select(Withdrawal.participant_id)))
 
 
+def erased_from_releases(db: Session) -> set[str]:
+    """Those who withdrew, and a face mark for each person whose faces were erased, as `is_shard_of` takes them."""
+    faceless = db.scalars(select(Participant.id).where(Participant.faces_erased_at.is_not(None)))
+    return {*map(face_mark, faceless), *withdrawn_participants(db)}
+
+
+def retire_releases(db: Session, release_ids: Sequence[int]) -> list[str]:
+    """Returns their versions. The members' shards stay for a reissue."""
+    releases = db.scalars(select(Release).where(Release.id.in_(release_ids)).order_by(Release.id)).all()
+    for release in releases:
+        release.retired_at, release.notes = release.retired_at or now(), []
+    db.execute(delete(ReleaseFile).where(ReleaseFile.release_id.in_(release_ids), ReleaseFile.participant_id.is_(None)))
+    return [release.version for release in releases]
+
+
 def unfinished_erasures(db: Session) -> list[str]:
     return list(db.scalars(select(Withdrawal.participant_id).where(Withdrawal.erased_at.is_(None))))
 
 
 def _delete_rows(workspace: Workspace, db: Session, person: Participant) -> None:
-    holding = select(ReleaseMember.release_id).filter_by(participant_id=person.id)
-    releases = db.scalars(select(Release).where(Release.id.in_(holding)).order_by(Release.id)).all()
-    retired = [release.version for release in releases]
+    holding = db.scalars(select(ReleaseMember.release_id).filter_by(participant_id=person.id)).all()
+    owe_purges(db, person, holding)
+    retired = retire_releases(db, holding)
     beyond = list(out_of_reach(workspace, db, person, retired))
     db.merge(Withdrawal(participant_id=person.id, study_id=person.study_id, retired=retired, out_of_reach=beyond))
     db.flush()
 
-    owe_purges(db, person)
-    for release in releases:
-        release.retired_at, release.notes = release.retired_at or now(), []
-    db.execute(delete(ReleaseFile).where(ReleaseFile.release_id.in_(holding), ReleaseFile.participant_id.is_(None)))
     imported = select(Clip.media_sha256).join(Clip.session).filter_by(participant_id=person.id)
     for media_sha256 in set(db.scalars(imported.where(RecordingSession.import_sha256.is_not(None)))):
         db.merge(WithdrawnMedia(mark=media_mark(media_sha256)))
@@ -131,7 +142,9 @@ def _finish(workspace: Workspace, withdrawals: list[Withdrawal]) -> list[Withdra
     finally:
         for withdrawal in withdrawals:
             note_withdrawal(workspace, withdrawal.participant_id)
-            failures[withdrawal.participant_id] += _clear_copies(workspace, withdrawal)
+            failures[withdrawal.participant_id] += clear_copies(
+                workspace, withdrawal.study_id, withdrawal.participant_id
+            )
         note_ledger(workspace)
         scrub(workspace.engine)
     with workspace.writing() as db:
@@ -166,15 +179,17 @@ def _remove_cards(workspace: Workspace, withdrawal: Withdrawal) -> None:
                 files.remove(folder)
 
 
-def _clear_copies(workspace: Workspace, withdrawal: Withdrawal) -> list[str]:
+def clear_copies(workspace: Workspace, study_id: int, participant_id: str, configuration: str = "*") -> list[str]:
+    """Empty each copy that has a shard of the person in this configuration. Returns a sentence for each failure."""
+    theirs = shard_path(configuration, "*", participant_id)
     with workspace.reading() as db:
-        folders = db.scalars(select(Copy.folder).filter_by(study_id=withdrawal.study_id)).all()
+        folders = db.scalars(select(Copy.folder).filter_by(study_id=study_id)).all()
         folders = [folder for folder in folders if may_change(db, folder)]
     failures = []
     for folder in map(Path, folders):
         try:
-            if any(shard_owner(shard.name) == withdrawal.participant_id for shard in folder.glob(SHARDS)):
-                clear_copy(folder, last=withdrawal.participant_id)
+            if any(folder.glob(theirs)):
+                clear_copy(folder, last=theirs)
                 (folder / CARD).write_text(RETIRED_CARD)
         except OSError as error:
             failures.append(f"The copy at {folder} could not be erased ({error.strerror}). Delete it.")

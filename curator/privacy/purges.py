@@ -1,44 +1,41 @@
-"""What the Hub may still hold of people who withdrew."""
+"""What the Hub may still hold of people who withdrew, and of faces whose retention period ended."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from gazehatch.schemas.release import FACES_SHARD, shard_path
 from gazehatch.schemas.tables.privacy import Export
 from gazehatch.schemas.tables.publications import Publication, Purge, XetHash
-from gazehatch.schemas.tables.releases import ReleaseFile, ReleaseMember
+from gazehatch.schemas.tables.releases import ReleaseFile
 from gazehatch.schemas.tables.studies import Participant
 
 
-def owe_purges(db: Session, person: Participant) -> None:
-    """Note each repository that was sent any of the person's files. Call it before their rows are deleted."""
+def owe_purges(db: Session, person: Participant, holding: Sequence[int], *, faces_only: bool = False) -> None:
+    """Note each repository that was sent the person's files in these releases. Call it before their rows go."""
     participant_id = person.id
-    holding = select(ReleaseMember.release_id).filter_by(participant_id=participant_id)
+    theirs = ReleaseFile.participant_id == participant_id
+    theirs &= ReleaseFile.path.like(shard_path(FACES_SHARD if faces_only else "%", "%", "%"))
     about_everyone = ReleaseFile.participant_id.is_(None)
     uploads = (
         select(Publication.endpoint, Publication.repo_id, ReleaseFile.sha256, XetHash.xet_hash)
         .join_from(Publication, ReleaseFile, ReleaseFile.release_id == Publication.release_id)
         .outerjoin(XetHash)
-        .where(Publication.release_id.in_(holding), about_everyone | (ReleaseFile.participant_id == participant_id))
+        .where(Publication.release_id.in_(holding), about_everyone | theirs)
     )
     hashes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for endpoint, repo_id, *both in db.execute(uploads):
         hashes[endpoint, repo_id].extend(filter(None, both))
     # A restored workspace knows of later publications only from the ledger, and without their hashes.
+    about = {"participant_id": participant_id, "faces_only": faces_only}
     noted = select(Export.endpoint, Export.location).filter_by(participant_id=participant_id)
-    noted = noted.where(Export.location.not_in(select(Purge.repo_id).filter_by(participant_id=participant_id)))
+    noted = noted.where(Export.location.not_in(select(Purge.repo_id).filter_by(**about)))
     hashes = {(endpoint, location): [] for endpoint, location in db.execute(noted) if endpoint} | hashes
     for (endpoint, repo_id), held in hashes.items():
         db.add(
-            Purge(
-                participant_id=participant_id,
-                study_id=person.study_id,
-                endpoint=endpoint,
-                repo_id=repo_id,
-                hashes=held,
-                confirmed=False,
-            )
+            Purge(**about, study_id=person.study_id, endpoint=endpoint, repo_id=repo_id, hashes=held, confirmed=False)
         )
 
 

@@ -11,6 +11,8 @@ from gazehatch.curator.privacy.purges import owed_purges
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.tables.studies import Study
 
+HELD = {False: "someone who withdrew", True: "faces whose retention period has ended"}
+
 
 def reminders(db: Session, study_id: int | None = None) -> list[str]:
     erasures = [
@@ -18,8 +20,8 @@ def reminders(db: Session, study_id: int | None = None) -> list[str]:
         for participant_id in unfinished_erasures(db)
     ]
     purges = [
-        f"{repo_id} on the Hub still holds someone who withdrew. Run `gazehatch purge {repo_id}`."
-        for repo_id in sorted({purge.repo_id for purge in owed_purges(db, study_id)})
+        f"{repo_id} on the Hub still holds {HELD[faces_only]}. Run `gazehatch purge {repo_id}`."
+        for repo_id, faces_only in sorted({(purge.repo_id, purge.faces_only) for purge in owed_purges(db, study_id)})
     ]
     return erasures + purges + retention_reminders(db, study_id)
 

@@ -1,25 +1,31 @@
 """Erasing whole faces once their retention period ends. Labels, features and eye crops stay."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import Enum
 
-from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy import ColumnElement, delete, exists, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.pipeline.work import has_raw_clips, is_stale
+from gazehatch.curator.privacy.erasure import clear_copies
 from gazehatch.curator.privacy.periods import due_for_erasure, erases_automatically
+from gazehatch.curator.privacy.released_faces import remove_retired_cards, retire_faces
 from gazehatch.curator.storage.files import Files
-from gazehatch.curator.storage.keys import derived_folder, person_folder, raw_folder
+from gazehatch.curator.storage.keys import derived_folder, person_folder, raw_folder, shard_folder
 from gazehatch.curator.storage.runs import exclusive_run, is_held, revoke_lapsed_leases
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.schemas.sources import PREVIEWS_FILE
+from gazehatch.schemas.release import FACES_SHARD
+from gazehatch.schemas.sources import WHOLE_FACE_FILES
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.recordings import Clip, DerivedFile, RecordingSession
 from gazehatch.schemas.tables.studies import Participant
 from gazehatch.schemas.tables.workspace import Run
 
 RUN_KIND = "erasure of raw clips"
+
+log = logging.getLogger(__name__)
 
 
 class Obstacle(Enum):
@@ -35,6 +41,21 @@ class Erasure:
     erased: int = 0
     """A number of people."""
     waiting: dict[str, Obstacle] = field(default_factory=dict)
+    retired: set[str] = field(default_factory=set)
+    """The versions that held their faces."""
+    failures: list[str] = field(default_factory=list)
+    """A sentence for each copy of those that could not be emptied."""
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.retired:
+            return self.failures
+        return [
+            f"Retired {', '.join(sorted(self.retired))}, which held faces that are now erased. "
+            "Release the rest again with `gazehatch release reissue VERSION NEW_VERSION`.",
+            "Downloads, moved copies, backups and `datasets` caches keep those faces. Have them deleted.",
+            *self.failures,
+        ]
 
     @property
     def reasons(self) -> list[str]:
@@ -76,6 +97,8 @@ def erase_when_due(workspace: Workspace, *where: ColumnElement[bool], limit: int
             erasure = _erase(workspace, study_id, due, set(), recheck_earlier=was_cut_short, limit=limit)
             total.erased += erasure.erased
             total.waiting |= erasure.waiting
+            for line in erasure.notes:
+                log.warning(line)
     return total
 
 
@@ -97,6 +120,7 @@ def _erase(
             earlier = db.scalars(erased).all() if recheck_earlier else []
         for participant_id in earlier:
             _remove_faces(workspace, lease.files, participant_id)
+            erasure.failures += clear_copies(workspace, study_id, participant_id, FACES_SHARD)
         for participant_id in due:
             if erasure.erased == limit:
                 break
@@ -115,12 +139,16 @@ def _erase(
                 is_due = due_for_erasure(db, study_id, Participant.id == participant_id)
                 if not is_due or _revisions(db, participant_id) != revisions:
                     continue
-                db.execute(update(Participant).filter_by(id=participant_id).values(faces_erased_at=now()))
+                person = db.get_one(Participant, participant_id)
+                person.faces_erased_at = now()
+                erasure.retired.update(retire_faces(db, person))
                 theirs = select(RecordingSession.id).filter_by(participant_id=participant_id)
                 # No job can succeed from here on, and one that is under way must not record a face preview.
                 db.execute(delete(Run).where(Run.session_id.in_(theirs), Run.state == "running"))
             _remove_faces(workspace, lease.files, participant_id)
+            erasure.failures += clear_copies(workspace, study_id, participant_id, FACES_SHARD)
             erasure.erased += 1
+        remove_retired_cards(workspace, lease.files, study_id)
     return erasure
 
 
@@ -133,11 +161,11 @@ def _has_sound_results(workspace: Workspace, participant_id: str) -> bool:
     with workspace.reading() as db:
         derived = select(DerivedFile.key, DerivedFile.sha256).join(RecordingSession)
         files = db.execute(derived.where(RecordingSession.participant_id == participant_id, has_raw_clips())).all()
-    return all(workspace.files.has(key, sha256) for key, sha256 in files if not key.endswith(PREVIEWS_FILE))
+    return all(workspace.files.has(key, sha256) for key, sha256 in files if not key.endswith(WHOLE_FACE_FILES))
 
 
 def _remove_faces(workspace: Workspace, files: Files, participant_id: str) -> None:
-    """Delete raw clips and previews, orphans too. Logs and screens stay, and so does what came after the erasure."""
+    """Delete raw clips and face images, orphans too. Logs and screens stay, as does what came after the erasure."""
     listed = files.sizes(person_folder(participant_id))
     with workspace.reading() as db:
         clips = select(Clip).join(Clip.session).join(Participant).where(Participant.id == participant_id)
@@ -149,6 +177,7 @@ def _remove_faces(workspace: Workspace, files: Files, participant_id: str) -> No
         begun_later = db.scalars(own_sessions.where(RecordingSession.started_at > Participant.faces_erased_at))
         spared += [f"{derived_folder(participant_id, session_id)}/" for session_id in begun_later]
     for key in listed:
-        shows_face = key.startswith(raw_folder(participant_id, "")) or PREVIEWS_FILE in key
-        if shows_face and not any(part in key for part in spared):
+        shows_face = key.startswith(raw_folder(participant_id, "")) or any(name in key for name in WHOLE_FACE_FILES)
+        is_face_shard = key.startswith(f"{shard_folder(participant_id)}/{FACES_SHARD}-")
+        if is_face_shard or (shows_face and not any(part in key for part in spared)):
             files.remove(key)

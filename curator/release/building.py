@@ -12,7 +12,8 @@ from gazehatch.curator.release.copying import discard_copy, free_folder, write_c
 from gazehatch.curator.release.manifest import assemble, insert_release
 from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.curator.release.selection.study import Progress, select_members, select_remaining
-from gazehatch.curator.release.shards import ShardStore, shard_folder
+from gazehatch.curator.release.shards import ShardStore
+from gazehatch.curator.storage.keys import shard_folder
 from gazehatch.curator.storage.runs import Lease, LeaseLost, exclusive_run
 from gazehatch.curator.storage.studies import newest_version
 from gazehatch.curator.storage.workspace import Workspace

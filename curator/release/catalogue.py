@@ -13,7 +13,7 @@ from gazehatch.curator.storage.files import CHUNK_BYTES, Files, StoredFile
 from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput, Conflict, NotFound
-from gazehatch.schemas.release import Member
+from gazehatch.schemas.release import FACES_SHARD, Member
 from gazehatch.schemas.tables.publications import Publication
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.releases import Release, ReleaseFile, ReleaseMember
@@ -50,7 +50,7 @@ def live_release(db: Session, release_id: int) -> Release:
     release = db.get_one(Release, release_id)
     if release.retired_at:
         raise Conflict(
-            f"Release {release.version} is retired, because someone in it withdrew. "
+            f"Release {release.version} is retired, because someone in it withdrew or their face was erased. "
             f"Make it again without them: `gazehatch release reissue {release.version} NEW_VERSION`."
         )
     return release
@@ -93,6 +93,7 @@ def list_releases(db: Session, study_id: int | None = None) -> list[dict[str, An
             "version": release.version,
             "state": "retired" if release.retired_at else "live",
             "audience": release.recipe.settings.audience,
+            "faces": FACES_SHARD in release.recipe.settings.configurations,
             "synthetic": release.study.synthetic,
             "participants": release.participants,
             "frames": release.frames,

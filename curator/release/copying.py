@@ -15,7 +15,7 @@ from gazehatch.curator.release.selection.study import THREADS
 from gazehatch.curator.storage.files import StoredFile
 from gazehatch.curator.storage.workspace import Workspace, Writing
 from gazehatch.schemas.errors import BadInput, Conflict
-from gazehatch.schemas.release import CARD, MANIFEST, RETIRED_CARD
+from gazehatch.schemas.release import CARD, MANIFEST, RETIRED
 from gazehatch.schemas.tables.privacy import Copy
 from gazehatch.schemas.tables.releases import Release
 
@@ -93,4 +93,5 @@ def discard_copy(workspace: Workspace, folder: Path, writing: Writing | None = N
 def _looks_like_ours(folder: Path) -> bool:
     """The path may have been put to another use since."""
     card = folder / CARD
-    return not card.exists() or card.read_bytes() in (b"", RETIRED_CARD.encode()) or b"- gazehatch" in card.read_bytes()
+    text = card.read_bytes() if card.exists() else b""
+    return not text or text.startswith(RETIRED.encode()) or b"- gazehatch" in text

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gazehatch.curator.storage.files import Files
-from gazehatch.curator.storage.keys import person_folder
+from gazehatch.curator.storage.keys import shard_folder
 from gazehatch.curator.storage.runs import new_attempt
 from gazehatch.schemas.columns.column import IMAGE, Column, arrow_schema, names
 from gazehatch.schemas.errors import GazehatchError
@@ -40,10 +40,6 @@ def typed_table(rows: Rows, columns: Sequence[Column]) -> pa.Table:
         if differing := declared.symmetric_difference(given):
             raise GazehatchError(f"A configuration's rows and columns differ in: {', '.join(sorted(differing))}.")
     return rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(rows, arrow_schema(columns))
-
-
-def shard_folder(participant_id: str) -> str:
-    return f"{person_folder(participant_id)}/shards"
 
 
 def fingerprint(*parts: object) -> str:

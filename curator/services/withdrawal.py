@@ -83,11 +83,13 @@ def reminders(workspace: Workspace) -> list[str]:
 finish_interrupted = erasure.finish_erasures
 
 
-def to_purge(workspace: Workspace, *, study_id: int | None = None, repo_id: str | None = None) -> list[str]:
-    """The repositories that still hold someone who withdrew. One that is named counts if it ever did."""
+def to_purge(
+    workspace: Workspace, *, study_id: int | None = None, repo_id: str | None = None, faces_only: bool = False
+) -> list[str]:
+    """The repositories that still hold someone who withdrew, or erased faces. A named one counts if it ever did."""
     with workspace.reading() as db:
         purges = db.scalars(select(Purge).filter_by(repo_id=repo_id)) if repo_id else owed_purges(db, study_id)
-        return sorted({each.repo_id for each in purges})
+        return sorted({each.repo_id for each in purges if each.faces_only or not faces_only})
 
 
 def purge(workspace: Workspace, repo_id: str, token: str | None = None) -> list[str]:

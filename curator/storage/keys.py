@@ -15,5 +15,9 @@ def derived_folder(participant_id: str, session_id: str) -> str:
     return f"{person_folder(participant_id)}/derived/{session_id}"
 
 
+def shard_folder(participant_id: str) -> str:
+    return f"{person_folder(participant_id)}/shards"
+
+
 def owner_of(key: str) -> str | None:
     return key.split("/")[1] if key.startswith(f"{PEOPLE}/") else None

@@ -63,9 +63,7 @@ def revise_protocol(db: Session, study_id: int, protocol: Protocol) -> ProtocolV
     version, before = newest_version(db, study_id), current_protocol(db, study_id)
     if protocol.to_stored() == before.to_stored():
         return version
-    # No participant sees the `dataset` section.
-    needs_version = protocol.to_stored() | {"dataset": None} != before.to_stored() | {"dataset": None}
-    if needs_version and db.scalar(select(exists().where(Participant.study_id == study_id))):
+    if db.scalar(select(exists().where(Participant.study_id == study_id))):
         version = ProtocolVersion(study_id=study_id, number=version.number + 1)
         db.add(version)
     version.protocol = protocol

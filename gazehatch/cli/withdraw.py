@@ -18,13 +18,15 @@ from gazehatch.curator import services
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput, Conflict, GazehatchError
 
+YesToHubOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, and rewrite the Hub's history too.")]
+
 commands = typer.Typer()
 
 
 @commands.command()
 def withdraw(
     participant: Annotated[str, typer.Argument(help="A pseudonym, an imported ID or a recruiting ID.")],
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, and rewrite the Hub's history too.")] = False,
+    yes: YesToHubOption = False,
     study: StudyOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
@@ -55,7 +57,7 @@ def purge(
     deleted: Annotated[bool, typer.Option("--deleted", help="You deleted REPO_ID, so only stop reminding.")] = False,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Erase people who withdrew from the Hub's files and history."""
+    """Erase people who withdrew, and faces past their retention period, from the Hub's files and history."""
     opened = open_workspace(workspace)
     if deleted:
         if repo_id is None:
@@ -74,27 +76,35 @@ def purge(
 
 @commands.command()
 def erase_faces(
-    yes: YesOption = False,
+    yes: YesToHubOption = False,
     even_unprocessed: Annotated[
         bool, typer.Option("--even-unprocessed", help="Also erase clips without sound results, and lose their frames.")
     ] = False,
     study: StudyOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    """Erase the raw clips and face previews of everyone whose retention period has ended."""
+    """Erase the raw clips and faces of everyone whose retention period has ended, also in releases and on the Hub."""
     opened = open_workspace(workspace)
     study_id = services.studies.find(opened, study).id
     status = services.retention.status(opened, study_id)
     if due := len(status.due):
         warnings = "".join(f"{person} {obstacle}\n" for person, obstacle in status.obstacles.items())
-        question = f"Erase the raw clips of {counted(due, 'participant')}? They can never be processed again."
+        question = (
+            f"Erase the raw clips of {counted(due, 'participant')}? They can never be processed again, "
+            "and any release with their faces is retired."
+        )
         require(yes, warnings + question)
     erasure = services.retention.erase_raw_faces(opened, study_id, even_unprocessed=even_unprocessed)
     typer.echo(
         f"Erased the raw clips of {counted(erasure.erased, 'participant')}." if due else "Nobody's period has ended."
     )
+    for line in erasure.notes:
+        typer.echo(line)
+    holding = services.withdrawal.to_purge(opened, study_id=study_id, faces_only=True)
+    _purge_each(opened, [each for each in holding if yes or agrees(_purge_question(each))])
     if erasure.waiting:
         raise Conflict("\n".join([*erasure.reasons, "If that cannot succeed, --even-unprocessed gives up the frames."]))
+    remind(opened)
 
 
 def _purge_question(repo_id: str) -> str:

@@ -14,7 +14,7 @@ from gazehatch.curator.storage.files import Files
 from gazehatch.schemas.columns.column import Column
 from gazehatch.schemas.errors import Conflict
 from gazehatch.schemas.licences import licence_metadata
-from gazehatch.schemas.release import LABELS_SHARD, SPLITS, Member, Shard, shard_path
+from gazehatch.schemas.release import SPLITS, Member, Shard, shard_path
 
 NOT_INSTALLED = "Made by a plugin that is no longer installed."
 KEYWORDS = ["gazehatch", "gaze-estimation", "eye-tracking"]
@@ -41,7 +41,7 @@ def list_configurations(files: Files, contents: Contents) -> dict[str, Listing]:
     """
     asked, members = contents.recipe.settings.configurations, contents.members
     stored = {name for member in members for name in member.shards}
-    installed = chosen(list(CONFIGURATIONS.keys() & {*asked, LABELS_SHARD}) if asked else [])
+    installed = chosen([name for name in asked if name in CONFIGURATIONS])
     declared = {each.name: (each.summary, each.columns(), each.extends) for each in installed}
     declared |= {name: (SUMMARIES[name], columns, None) for name, columns in table_columns(members).items()}
     declared |= dict.fromkeys(sorted(stored - declared.keys()), (NOT_INSTALLED, (), None))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from sqlalchemy import select
 
-from gazehatch.curator.privacy.erasure import withdrawn_participants
+from gazehatch.curator.privacy.erasure import erased_from_releases
 from gazehatch.curator.privacy.gate import claim_repository, require_own
 from gazehatch.curator.privacy.ledger import repository_location
 from gazehatch.curator.privacy.purges import owed_purges
@@ -29,7 +29,7 @@ from gazehatch.curator.storage.runs import exclusive_run
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.audience import AUDIENCES, Audience
 from gazehatch.schemas.errors import Conflict, GazehatchError
-from gazehatch.schemas.release import CARD, MANIFEST, RETIRED_CARD
+from gazehatch.schemas.release import CARD, MANIFEST, RETIRED
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.publications import Publication
 from gazehatch.schemas.tables.releases import Release
@@ -69,7 +69,7 @@ def publish_release(
 
     def withdrawn() -> set[str]:
         with workspace.reading() as db:
-            return withdrawn_participants(db)
+            return erased_from_releases(db)
 
     def publish() -> None:
         checkpoint(0, len(stored))
@@ -112,7 +112,7 @@ def publish_release(
                 overtaken = db.scalar(unfinished.where(Release.retired_at.is_not(None)))
             if not overtaken:
                 raise
-            news = f"Someone in {release.version} withdrew before it was published"
+            news = f"Someone in {release.version} withdrew before it was published, or their face was erased"
             try:
                 repo.persist(lambda: undo_publish(workspace, repo, release))
             except GazehatchError as error:
@@ -148,7 +148,9 @@ def _refuse_wrong_audience(workspace: Workspace, repo: Repository, present: Audi
         earlier = {each.release.recipe.settings.audience for each in publications_to(db, repo)}
         is_purge_owed = any(purge.repo_id == repo.id for purge in owed_purges(db))
     if is_purge_owed:
-        raise Conflict(f"{repo.id} still holds someone who withdrew. Run `gazehatch purge {repo.id}` first.")
+        raise Conflict(
+            f"{repo.id} still holds someone who withdrew, or an erased face. Run `gazehatch purge {repo.id}` first."
+        )
     if earlier - {wanted} or (not earlier and _holds_anything(repo)):
         raise Conflict(
             f"This would make {repo.id} {OPENNESS[wanted]}, with earlier data that was not released for that. "
@@ -171,7 +173,7 @@ def _refuse_other_study(workspace: Workspace, repo: Repository, study: Study) ->
         is_other = any(theirs.get(name) != value for name, value in study_identity(study).items())
     else:
         # An unfinished publish leaves no manifest, and neither did a purge by earlier versions of gazehatch.
-        is_used = present.keys() - {CARD} or (CARD in present and RETIRED_CARD.encode() in repo.read(CARD, MAIN))
+        is_used = present.keys() - {CARD} or (CARD in present and RETIRED.encode() in repo.read(CARD, MAIN))
         is_other = bool(is_used) and earlier != {study.id}
     if is_other:
         raise Conflict(f"{repo.id} holds another study. Give each study a repository of its own.")

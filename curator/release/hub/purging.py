@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.orm import Session, joinedload
 
-from gazehatch.curator.privacy.erasure import withdrawn_participants
+from gazehatch.curator.privacy.erasure import erased_from_releases
 from gazehatch.curator.privacy.gate import claim_repository
 from gazehatch.curator.privacy.purges import owed_purges
 from gazehatch.curator.release.catalogue import refuse_retired
@@ -20,7 +20,7 @@ from gazehatch.schemas.errors import Conflict, NotFound
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.privacy import Withdrawal
 from gazehatch.schemas.tables.publications import Publication, Purge
-from gazehatch.schemas.tables.releases import Release
+from gazehatch.schemas.tables.releases import Release, ReleaseMember
 from gazehatch.schemas.tables.studies import Study
 
 OUT_OF_REACH = (
@@ -34,7 +34,7 @@ def purge_repository(workspace: Workspace, repo_id: str, token: str | None = Non
     repo = Repository(repo_id, token)
     with workspace.reading() as db:
         recorded = _purges_of(db, repo_id)
-        study = db.get_one(Study, db.get_one(Withdrawal, recorded[0].participant_id).study_id)
+        study = db.get_one(Study, recorded[0].study_id)
     purges = [purge for purge in recorded if purge.endpoint == repo.endpoint]
     if not purges:
         raise Conflict(
@@ -63,7 +63,7 @@ def forget_repository(workspace: Workspace, repo_id: str) -> None:
 def undo_publish(workspace: Workspace, repo: Repository, release: Release) -> None:
     """Undo a publish that a withdrawal overtook. It needs no confirmation, as it spares whatever was published."""
     with workspace.reading() as db:
-        withdrawn, study = withdrawn_participants(db), db.get_one(Study, release.study_id)
+        withdrawn, study = erased_from_releases(db), db.get_one(Study, release.study_id)
         doomed = _doomed(db, [purge for purge in owed_purges(db) if purge.repo_id == repo.id])
     try:
         stored_files.refuse_unlisted_storage(repo)
@@ -92,7 +92,7 @@ def _purge(workspace: Workspace, repo: Repository, study: Study, purges: list[Pu
     stored_files.finish_retagging(repo)
     tags = repo.tags()
     with workspace.reading() as db:
-        withdrawn, publications = withdrawn_participants(db), publications_to(db, repo)
+        withdrawn, publications = erased_from_releases(db), publications_to(db, repo)
     tagged = [each.release for each in publications if each.published_at or tag_name(each.release.version) in tags]
     live = sorted((each for each in tagged if not each.retired_at), key=lambda each: precedence(each.version))
     holds = cache(lambda commit: repo.holds(commit, withdrawn))
@@ -116,7 +116,7 @@ def _purge(workspace: Workspace, repo: Repository, study: Study, purges: list[Pu
         ref.target_commit for ref in stored_files.all_refs(repo) if not ref.ref.startswith(stored_files.VIEWER)
     }
     stored_files.delete_withdrawn(repo, surviving, withdrawn, doomed, spared)
-    repo.change(repo.api.super_squash_history, commit_message="Erase the history, because a participant withdrew")
+    repo.change(repo.api.super_squash_history, commit_message="Erase the history, to remove a participant's data")
 
     # What a squash does to the other tags and their stored files is undocumented.
     for release in live:
@@ -170,6 +170,11 @@ def _settle(db: Session, purges: Sequence[Purge]) -> None:
     """The publications stay on record: the Hub may keep the other members' files, and they can withdraw too."""
     for purge in purges:
         db.execute(update(Purge).filter_by(id=purge.id).values(purged_at=now(), hashes=[]))
-        retired = select(Release.id).where(Release.version.in_(db.get_one(Withdrawal, purge.participant_id).retired))
+        withdrawal = db.get(Withdrawal, purge.participant_id)
+        theirs: ColumnElement[bool] = Release.id.in_(
+            select(ReleaseMember.release_id).filter_by(participant_id=purge.participant_id)
+        )
+        theirs |= Release.version.in_(withdrawal.retired if withdrawal else ())
+        retired = select(Release.id).where(theirs, Release.retired_at.is_not(None))
         purged = update(Publication).filter_by(endpoint=purge.endpoint, repo_id=purge.repo_id)
         db.execute(purged.where(Publication.release_id.in_(retired)).values(published_at=None))

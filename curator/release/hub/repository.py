@@ -14,7 +14,7 @@ from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, http_st
 from gazehatch.curator.release.hub import errors
 from gazehatch.schemas.audience import Audience
 from gazehatch.schemas.errors import BadInput, GazehatchError
-from gazehatch.schemas.release import is_in_layout, shard_owner
+from gazehatch.schemas.release import is_in_layout, is_shard_of
 
 MAIN = "main"
 TRIES, RATE_LIMITED_TRIES = 4, 20
@@ -97,7 +97,7 @@ class Repository:
         return {path: file for path, file in self.all_files(revision).items() if is_in_layout(path)}
 
     def holds(self, revision: str, people: Collection[str]) -> bool:
-        return any(shard_owner(path) in people for path in self.files(revision))
+        return any(is_shard_of(path, people) for path in self.files(revision))
 
     def download(self, path: str, revision: str) -> Iterator[bytes]:
         """Nothing is cached, so no face is left on this disk."""

@@ -13,7 +13,7 @@ from gazehatch.curator.release.hub import errors
 from gazehatch.curator.release.hub.main_branch import copy_operations
 from gazehatch.curator.release.hub.repository import MAIN, Repository, content_hashes
 from gazehatch.schemas.errors import Conflict
-from gazehatch.schemas.release import LAYOUT, is_in_layout, shard_owner
+from gazehatch.schemas.release import LAYOUT, is_in_layout, is_shard_of
 from gazehatch.schemas.tables.publications import XetHash
 from gazehatch.schemas.tables.releases import Release, ReleaseFile
 
@@ -71,7 +71,7 @@ def delete_withdrawn(
     """
     for revision in revisions:
         files = repo.all_files(revision)
-        theirs = {path for path in files if shard_owner(path) in withdrawn}
+        theirs = {path for path in files if is_shard_of(path, withdrawn)}
         doomed = doomed.union(*(content_hashes(files[path]) for path in theirs))
         spared = spared.union(*(content_hashes(files[path]) for path in files if not (theirs and is_in_layout(path))))
 

@@ -30,11 +30,6 @@ def withheld_faces(db: Session, study_id: int, audience: Audience) -> dict[str, 
     }
 
 
-def without_faces(member: Member) -> Member:
-    shards = {name: shard for name, shard in member.shards.items() if name != FACES_SHARD}
-    return member.model_copy(update={"shards": shards})
-
-
 def refuse_faceless(members: Sequence[Member], withheld: Mapping[str, str]) -> None:
     if all(member.participant in withheld for member in members):
         remedy = "Release without `--config faces`"

@@ -22,7 +22,7 @@ from gazehatch.curator.release.auditing import refuse_unfit_release
 from gazehatch.curator.release.catalogue import members_of
 from gazehatch.curator.release.configurations import chosen
 from gazehatch.curator.release.selection.contents import Contents
-from gazehatch.curator.release.selection.faces import face_notes, refuse_faceless, withheld_faces, without_faces
+from gazehatch.curator.release.selection.faces import face_notes, refuse_faceless, withheld_faces
 from gazehatch.curator.release.selection.members import FILTERED, NO_CONSENT, Contribution, contribute
 from gazehatch.curator.release.selection.splits import split_members
 from gazehatch.curator.release.shards import ShardStore
@@ -108,7 +108,7 @@ def select_remaining(workspace: Workspace, retired: Release) -> Contents:
         agreed, present = set(db.scalars(consenting)), newest_version(db, retired.study_id).protocol.data
         faceless = withheld_faces(db, retired.study_id, settings.audience)
     members = [_without_typed_devices(member, settings) for member in remaining if member.participant in agreed]
-    members = [without_faces(member) if member.participant in faceless else member for member in members]
+    members = [member.without(FACES_SHARD) if member.participant in faceless else member for member in members]
     if not members:
         raise Conflict(
             f"Everyone in release {retired.version} has withdrawn or agreed to less, so a reissue would be empty."
@@ -123,9 +123,12 @@ def select_remaining(workspace: Workspace, retired: Release) -> Contents:
         notes.append(f"Left out because the person agreed to less in another enrolment: {len(narrowed)}.")
         left_out[NO_CONSENT] += sum(member.frames + sum(member.left_out.values()) for member in narrowed)
     protocol = retired.recipe.protocol | {"data": checked_terms(terms, settings)}
-    recipe = retired.recipe.model_copy(update={"protocol": protocol, "left_out": dict(left_out)})
+    if not any(FACES_SHARD in member.shards for member in members):
+        asked = [name for name in settings.configurations if name != FACES_SHARD]
+        settings = settings.model_copy(update={"configurations": asked})
+    recipe = retired.recipe.model_copy(update={"settings": settings, "protocol": protocol, "left_out": dict(left_out)})
     with workspace.reading() as db:
-        if FACES_SHARD in settings.configurations:
+        if FACES_SHARD in retired.recipe.settings.configurations:
             notes += face_notes(db, retired.study_id, members, faceless)
         return split_members(db, retired.study_id, Contents(recipe, members, notes))
 

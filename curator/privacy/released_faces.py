@@ -1,0 +1,36 @@
+"""Faces in releases end with the retention period. A release never changes, so each one that holds them is retired."""
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from gazehatch.curator.privacy.erasure import retire_releases
+from gazehatch.curator.privacy.purges import owe_purges
+from gazehatch.curator.storage.files import Files
+from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.release import FACES_SHARD, release_folder, shard_path
+from gazehatch.schemas.tables.releases import Release, ReleaseFile, ReleaseMember
+from gazehatch.schemas.tables.studies import Participant
+
+
+def retire_faces(db: Session, person: Participant) -> list[str]:
+    """Take the person's faces out of every release's rows, and return the versions that had them."""
+    is_face_shard = ReleaseFile.path.like(shard_path(FACES_SHARD, "%", person.id))
+    is_face_shard &= ReleaseFile.participant_id == person.id
+    holding = db.scalars(select(ReleaseFile.release_id).where(is_face_shard)).all()
+    owe_purges(db, person, holding, faces_only=True)
+    versions = retire_releases(db, holding)
+    db.execute(delete(ReleaseFile).where(is_face_shard))
+    for row in db.scalars(select(ReleaseMember).filter_by(participant_id=person.id)):
+        if row.release_id in holding:
+            row.member = row.member.without(FACES_SHARD)
+    return versions
+
+
+def remove_retired_cards(workspace: Workspace, files: Files, study_id: int) -> None:
+    with workspace.reading() as db:
+        retired = set(
+            db.scalars(select(Release.version).filter_by(study_id=study_id).where(Release.retired_at.is_not(None)))
+        )
+    for name in files.children(release_folder(study_id)):
+        if name.partition("_")[0] in retired:
+            files.remove(release_folder(study_id, name))
