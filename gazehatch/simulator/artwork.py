@@ -78,8 +78,8 @@ def paint_skin(scene: Scene) -> np.ndarray:
     ellipse(9, 66, 15, 4, lips * 0.88, 0.8, tilt=12)
     ellipse(0, 69.5, 25, 0.9, skin * 0.3)
 
-    pores = rng.normal(128, 2.5, SKIN_SIZE_MM[::-1]).astype(np.uint8)
-    pores = cv2.resize(pores, canvas.image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
+    coarse = rng.normal(128, 2.5, SKIN_SIZE_MM[::-1]).astype(np.uint8)
+    pores = cv2.resize(coarse, canvas.image.shape[1::-1], interpolation=cv2.INTER_LINEAR)
     return cv2.multiply(canvas.image, cv2.merge([pores] * 4), scale=1 / 128)
 
 

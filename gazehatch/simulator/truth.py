@@ -71,7 +71,8 @@ def _eye_truth(scene: Scene, moment: Moment, side: str, display: Display) -> dic
     shows = _IN_IRIS & (upper < _Y) & (lower > _Y)
     glare = 0.0
     if scene.glasses and shows.any():
-        around_iris = camera.window(*(iris - radius + 0.5), _SAMPLES / (2 * radius))
+        x, y = iris - radius + 0.5
+        around_iris = camera.window(x, y, _SAMPLES / (2 * radius))
         glare = (glare_light(around_iris, shows.shape, scene, moment, side)[shows, 1] > HIDING_LIGHT).mean()
     return {
         "iris_x": iris[0],

@@ -8,25 +8,31 @@ import tomllib
 import datasets
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import select
 
 from gazehatch import api
 from gazehatch.curator.curation.check import Check
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.checks.blur import BlurThresholds
 from gazehatch.schemas.protocol import Thresholds
+from gazehatch.schemas.tables.studies import Identity
 from tests.web.conftest import open_app, shared_browser, sign_in
 
 
 @pytest.fixture
 def uninstall(simulated_study, install_plugin, gazehatch):
-    """The plugin came after the study was processed, and its threshold flags the nearer half of the frames."""
+    """The plugin came after the study was processed, and its threshold flags the nearer frames."""
     uninstall = install_plugin("too_near")
-    gazehatch("review", "thresholds", f"min_distance_mm={middle_mm(simulated_study)}", "--apply")
+    gazehatch("review", "thresholds", f"min_distance_mm={threshold_mm(simulated_study)}", "--apply")
     return uninstall
 
 
-def middle_mm(workspace):
-    return round(api.frames(workspace).to_pandas().distance_mm.median())
+def threshold_mm(workspace):
+    """Splits a public person's session, whose larger part stays usable so that the session is released."""
+    with workspace.reading() as db:
+        person = db.scalar(select(Identity.participant_id).filter_by(value="sim-1"))
+    frames = api.frames(workspace).to_pandas()
+    return round(frames.distance_mm[frames.participant == person].quantile(0.2))
 
 
 def listed(gazehatch, column):
@@ -35,7 +41,7 @@ def listed(gazehatch, column):
 
 def test_its_flag_is_in_the_frames_and_in_a_release(uninstall, workspace, gazehatch, tmp_path):
     frames = api.frames(workspace).to_pandas()
-    assert frames.too_near.equals(frames.distance_mm < middle_mm(workspace)) and frames.too_near.any()
+    assert frames.too_near.equals(frames.distance_mm < threshold_mm(workspace)) and frames.too_near.any()
     assert not (frames.too_near & frames.usable).any()
     assert listed(gazehatch, "too_near") == frames.too_near.sum()
 
@@ -58,7 +64,7 @@ def test_the_app_shows_its_flag_and_takes_its_threshold(uninstall, workspace, ga
     expect(page.locator("main")).to_contain_text("Too near")
     page.goto("studies/1/thresholds")
     expect(page.locator("main")).to_contain_text("The lens distorts a face that is nearer than this.")
-    expect(page.locator("[name=min_distance_mm]")).to_have_value(str(middle_mm(workspace)))
+    expect(page.locator("[name=min_distance_mm]")).to_have_value(str(threshold_mm(workspace)))
 
 
 def test_its_threshold_is_documented_and_validated(uninstall, gazehatch, tmp_path):
@@ -90,7 +96,7 @@ def test_without_it_sessions_are_recounted_and_its_threshold_is_kept(
     gazehatch("study", "update", "--protocol", tmp_path / "study.toml")
     gazehatch("review", "thresholds", "max_blur=0.1", "--apply")
     install_plugin("too_near")
-    assert tomllib.loads(gazehatch("study", "show").out)["thresholds"]["min_distance_mm"] == middle_mm(workspace)
+    assert tomllib.loads(gazehatch("study", "show").out)["thresholds"]["min_distance_mm"] == threshold_mm(workspace)
     assert listed(gazehatch, "usable_frames") == with_it
 
 
