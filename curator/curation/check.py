@@ -106,6 +106,8 @@ class Check(Generic[Limits]):
     title: str = ""
     """What a curator calls the flag, where its name with spaces will not do."""
     disqualifies: bool = True
+    explains_no_iris: bool = False
+    """A frame with this flag that lacks an iris counts as lost to the flag."""
     clearable: bool = True
     """False where neither a decision nor a task can lift the flag. No released frame has it, so it has no column."""
     shown_in_face: bool = False

@@ -33,5 +33,8 @@ def count_losses(frames: pa.Table) -> dict[str, int]:
         lost = unexplained & frames[reason].to_numpy()
         losses[reason] = int(np.count_nonzero(lost))
         unexplained &= ~lost
+    for name in (name for name, check in CHECKS.items() if check.explains_no_iris):
+        losses[name] = int(np.count_nonzero(unexplained & frames[name].to_numpy()))
+        unexplained &= ~frames[name].to_numpy()
     losses[NO_IRIS] = int(np.count_nonzero(unexplained))
     return {reason: count for reason, count in sorted(losses.items(), key=lambda loss: -loss[1]) if count}

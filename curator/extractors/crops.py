@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from gazehatch.curator.extractors.detection import CROP_HALF_SIZE, Detection, Eye
+from gazehatch.curator.extractors.eye_roi import resample_averaged
 from gazehatch.curator.media.frame import Box, resample
 from gazehatch.curator.media.jpeg import rgb_to_jpeg
 
@@ -42,14 +43,9 @@ def corner_image(eye: Eye) -> np.ndarray:
 
 def between_corners(grey: np.ndarray, corners: np.ndarray) -> np.ndarray:
     """A grey 60 x 36 image whose side edges pass through the eye's corners, given image-left first."""
-    width, height = CORNER_IMAGE_SIZE
-    across = (corners[1] - corners[0]) / width
-    # Sampling alone would alias, so the image is warped at about its own resolution and then averaged down.
-    fine = int(np.clip(np.ceil(np.linalg.norm(across)), 1, 8))
-    axes = np.column_stack([across, (-across[1], across[0])]) / fine
-    origin = corners.mean(axis=0) - axes @ (np.array([width, height]) * fine - 1) / 2
-    warped = resample(grey, np.column_stack([axes, origin]), (width * fine, height * fine))
-    return cv2.resize(warped, CORNER_IMAGE_SIZE, interpolation=cv2.INTER_AREA)
+    across = (corners[1] - corners[0]) / CORNER_IMAGE_SIZE[0]
+    axes = np.column_stack([across, (-across[1], across[0])])
+    return resample_averaged(grey, corners.mean(axis=0), axes, CORNER_IMAGE_SIZE)
 
 
 def pupil_position(iris: np.ndarray, corners: np.ndarray) -> np.ndarray:

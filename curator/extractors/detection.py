@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gazehatch.curator.extractors.eye_network import EyeEstimate, estimate_eyes
 from gazehatch.curator.extractors.eye_roi import EyeRoi
 from gazehatch.curator.extractors.face_finder import Faces
 from gazehatch.curator.extractors.iris import IrisEllipse, fit_iris
 from gazehatch.curator.extractors.landmarks import Landmarks
-from gazehatch.curator.extractors.lids import lid_gap, visible_share
+from gazehatch.curator.extractors.lids import measure_openness
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, IrisParameters
 from gazehatch.curator.media.frame import Box, Frame
 from gazehatch.schemas.columns.column import SIDES
@@ -21,12 +22,17 @@ CROP_HALF_SIZE = np.array([2.8, 1.4])
 @dataclass(frozen=True)
 class Eye:
     centre: np.ndarray
-    """Of the iris in the frame, or the landmarks' guess at it where the eye is shut."""
+    """Of the iris in the frame, or the landmarks' guess at it where the eye is shut or hidden."""
     radius_px: float
     iris: IrisEllipse | None
-    """None where the eye is shut or was not captured."""
+    """None where the eye is shut, hidden or not captured."""
     corners: np.ndarray
     openness: float
+    """NaN where glare hides the iris."""
+    shut: bool
+    glare_share: float
+    hidden: bool
+    """Whether glare hides the iris."""
     captured: bool
     """Whether the whole crop was recorded at native resolution."""
     pixels: np.ndarray
@@ -49,8 +55,8 @@ def detect(frame: Frame, faces: Faces, parameters: IrisParameters = MEASUREMENT.
     if faces.landmarks is None:
         return Detection(frame.overview, 0, None, {})
     face = faces.landmarks.scaled(*np.divide(frame.bounds.size, frame.overview.shape[1::-1]))
-    unit = cmath.rect(rough_iris_radius(face, parameters), cmath.phase(complex(*face.eye_line[:2])))
-    return Detection(frame.overview, *faces, {side: _eye(frame, face, side, unit, parameters) for side in SIDES})
+    eyes = {side: _eye(frame, face, side, each, parameters) for side, each in estimate_eyes(frame, face).items()}
+    return Detection(frame.overview, *faces, eyes)
 
 
 def rough_iris_radius(face: Landmarks, parameters: IrisParameters = MEASUREMENT.iris) -> float:
@@ -59,16 +65,26 @@ def rough_iris_radius(face: Landmarks, parameters: IrisParameters = MEASUREMENT.
     return float(sum(widths) / 8 + face.eye_span / parameters.iris_widths_per_span / 4)
 
 
-def _eye(frame: Frame, face: Landmarks, side: str, unit: complex, parameters: IrisParameters) -> Eye:
-    centre, radius_px = face[f"{side}_iris_centre"][:2], abs(unit)
-    roi = EyeRoi.cut(frame, centre, unit)
-    ellipse = fit_iris(roi, parameters)
-    # Landmarks miss a lid that is half down, and at a low resolution the pixels miss one that is shut.
-    gap = lid_gap(face, side) * parameters.iris_widths_per_span
-    openness = min(visible_share(roi, ellipse, parameters.min_sclera_contrast), gap)
-    if is_open := openness >= parameters.min_openness:
-        centre, radius_px = roi.to_frame(ellipse.centre), radius_px * ellipse.half_width
+def _eye(frame: Frame, face: Landmarks, side: str, estimate: EyeEstimate, parameters: IrisParameters) -> Eye:
+    centre, radius_px, iris = face[f"{side}_iris_centre"][:2], rough_iris_radius(face, parameters), None
+    hidden = estimate.hidden > parameters.max_hidden_share
+    shut = not hidden and estimate.shut > parameters.max_shut_probability
+    if not (hidden or shut):
+        roi = EyeRoi.cut(frame, estimate.centre, cmath.rect(radius_px, cmath.phase(complex(*face.eye_line[:2]))))
+        iris = fit_iris(roi, estimate, complex(*centre), parameters)
+        centre, radius_px = roi.to_frame(iris.centre), radius_px * iris.half_width
     box = Box.around(centre, *radius_px * CROP_HALF_SIZE)
     captured = frame.covers(box)
-    iris = ellipse if captured and is_open else None
-    return Eye(centre, radius_px, iris, face[f"{side}_eye_corners"][:, :2], openness, captured, frame.region(box), box)
+    return Eye(
+        centre=centre,
+        radius_px=radius_px,
+        iris=iris if captured else None,
+        corners=face[f"{side}_eye_corners"][:, :2],
+        openness=np.nan if hidden else measure_openness(face, side, estimate, parameters),
+        shut=shut,
+        glare_share=estimate.glare,
+        hidden=hidden,
+        captured=captured,
+        pixels=frame.region(box),
+        box=box,
+    )

@@ -44,8 +44,8 @@ class QualityMeter:
             if now.size:
                 measured["picture_change"] = cv2.norm(now, before, cv2.NORM_L1) / now.size
         self._previous = seen.overview
-        visible = [eye for eye in seen.eyes.values() if eye.captured and eye.radius_px >= MIN_IRIS_RADIUS_PX]
-        eyes = [_measure_eye(eye, self._parameters) for eye in visible]
+        visible = [eye for eye in seen.eyes.values() if eye.captured and not eye.hidden]
+        eyes = [_measure_eye(eye, self._parameters) for eye in visible if eye.radius_px >= MIN_IRIS_RADIUS_PX]
         return measured | {name: sum(eye[name] for eye in eyes) / len(eyes) for name in (eyes[0] if eyes else ())}
 
     def _measure_background(self, overview: np.ndarray, landmarks: np.ndarray) -> float:

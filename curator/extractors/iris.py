@@ -2,7 +2,7 @@
 
 The limbus looks flatter when the person looks down the screen, and the lids hide its top and bottom. A circle through
 what is left would move the centre up or down, so the flattening is fitted too. The fit is iteratively reweighted least
-squares with Geman-McClure weights and a Gaussian prior, started from `search_iris`.
+squares with Geman-McClure weights and a Gaussian prior, which is what the eye network and the mesh say.
 """
 
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from gazehatch.curator.extractors.eye_network import EyeEstimate
 from gazehatch.curator.extractors.eye_roi import EyeRoi
-from gazehatch.curator.extractors.iris_search import search_iris
 from gazehatch.curator.extractors.parameters.measurement import IrisParameters
 
 RAY_STEP = np.radians(3)
@@ -23,6 +23,8 @@ SELDOM_HIDDEN = np.abs(RAYS.imag - 0.1) < 0.75
 """The rays that point sideways, which start the fit."""
 STEPS = np.linspace(-1, 1, 21, dtype=np.float32)
 """Samples along a ray, as shares of the band around the ellipse."""
+SIGMAS_PER_ERROR = 1.25
+"""A standard deviation over a mean absolute error."""
 
 # An ellipse is x, y, mean radius, flattening and slant, in iris radii. It is linear in all five.
 TERMS = np.column_stack([RAYS.real, RAYS.imag, np.ones(len(RAYS)), np.cos(2 * ANGLES), np.sin(2 * ANGLES)])
@@ -38,12 +40,10 @@ class IrisEllipse:
     confidence: float
 
 
-def fit_iris(roi: EyeRoi, parameters: IrisParameters) -> IrisEllipse:
-    """Where the edges say little, as at a low resolution, the result stays near the landmarks' guess."""
-    prior_precision = np.diag(np.array(parameters.prior_sigma) ** -2)
-    prior_pull = prior_precision @ parameters.prior_mean
-    centre, radius = search_iris(roi)
-    ellipse = np.array([centre.real, centre.imag, radius, 0, 0])
+def fit_iris(roi: EyeRoi, estimate: EyeEstimate, mesh_centre: complex, parameters: IrisParameters) -> IrisEllipse:
+    """Where the edges say little, as at a low resolution, the result stays at the estimates, with a low confidence."""
+    ellipse, prior_precision = _prior(roi, estimate, mesh_centre, parameters)
+    prior_pull = prior_precision @ ellipse
     # On an iris a few pixels wide, the lids' blur bends every edge.
     min_scatter = 0.002 + 1.5 * roi.pixel**2
     scatter = max(0.02, min_scatter)
@@ -61,6 +61,18 @@ def fit_iris(roi: EyeRoi, parameters: IrisParameters) -> IrisEllipse:
     x, y, radius, flattening, _ = ellipse.tolist()
     confidence = 1 / (1 + (covariance[0, 0] + covariance[1, 1]) / parameters.half_confidence_error**2)
     return IrisEllipse(complex(x, y), radius + flattening, radius - flattening, float(confidence))
+
+
+def _prior(
+    roi: EyeRoi, estimate: EyeEstimate, mesh_centre: complex, parameters: IrisParameters
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and the precision matrix of the ellipse, from the network's estimate and the mesh's."""
+    of_network, of_mesh = (np.array([roi.from_frame(each)]).view(float) for each in (estimate.centre, mesh_centre))
+    network = (SIGMAS_PER_ERROR * roi.pixel * np.array(estimate.errors_px)) ** -2
+    mesh = parameters.mesh_centre_sigma**-2
+    centre = (network * of_network + mesh * of_mesh) / (network + mesh)
+    precision = [*(network + mesh), *np.array([parameters.radius_sigma, *parameters.shape_sigma]) ** -2]
+    return np.array([*centre, roi.pixel * estimate.radius_px, parameters.flattening_mean, 0]), np.diag(precision)
 
 
 def _robust_weights(residuals: np.ndarray, scale: float) -> np.ndarray:

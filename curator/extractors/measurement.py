@@ -91,7 +91,10 @@ def _frame_columns(frame: Frame, seen: Detection, setup: Setup | None, parameter
 def _eye_columns(side: str, eye: Eye, parameters: MeasurementParameters) -> Row:
     row: Row = {
         f"{side}_captured": eye.captured,
-        f"{side}_openness": eye.openness,
+        f"{side}_openness": None if eye.hidden else eye.openness,
+        f"{side}_shut": eye.shut,
+        f"{side}_glare_share": eye.glare_share,
+        f"{side}_iris_hidden": eye.hidden,
         f"{side}_eye": eye_crop(eye, parameters.crop_jpeg_quality),
     }
     if eye.iris:

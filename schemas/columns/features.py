@@ -15,7 +15,7 @@ CLIP_FEATURES = (
         "0..1",
         "x, y of corners: left inner, outer, right outer, inner",
     ),
-    *each_eye("iris_x", pa.float32(), "px", "Centre of the {side} iris; null if shut or not captured"),
+    *each_eye("iris_x", pa.float32(), "px", "Centre of the {side} iris; null if shut, hidden by glare or not captured"),
     *each_eye("iris_y", pa.float32(), "px", "Centre of the {side} iris"),
     *each_eye("iris_radius", pa.float32(), "px", "Half the width of the {side} iris"),
     *each_eye(

@@ -20,6 +20,9 @@ IMAGE_MEASUREMENTS = unreleased(
     Column("eye_black_level", pa.float32(), "0..1", "Grey level of the darkest part of the eyes, such as the pupils"),
     Column("eye_blur", pa.float32(), "iris widths", "How far edges in the eyes are spread, beyond 5 px"),
     Column("picture_change", pa.float32(), "grey levels", "Mean change from the frame before; 0 for a repeated one"),
+    *each_eye("shut", pa.bool_(), "", "The {side} eye's lids meet, so that it has no iris"),
+    *each_eye("glare_share", pa.float32(), "0..1", "Share of the {side} iris under light that glasses mirror"),
+    *each_eye("iris_hidden", pa.bool_(), "", "Such glare hides the {side} iris, so that it and its openness are null"),
     *MESH_OFFSETS,
 )
 """Taken from the pixels, per clip."""

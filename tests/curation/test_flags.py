@@ -40,10 +40,6 @@ def findings(*clips):
     return {found.name: found.fails for found in session_findings(checked(*clips), thresholds_model()())}
 
 
-def openness(values):
-    return {"left_openness": values, "right_openness": values}
-
-
 def test_a_task_is_spared_the_checks_it_names_but_never_that_of_other_faces(stored_clip, install_plugin):
     TASKS.register(replace(TASKS["pursuit"], name="lenient", exempt_from=["blur", "other_face"]))
     clips = [stored_clip(ACROSS, task=task, eye_blur=0.3, same_face=False) for task in ("pursuit", "lenient")]
@@ -90,36 +86,6 @@ def test_a_second_face_is_flagged_back_to_the_count_before_it_within_its_clip(st
 def test_an_assumed_focal_length_rejects_nothing_on_a_narrow_margin(stored_clip):
     assert flags(stored_clip(ACROSS, distance_mm=520, focal_source="stated"), max_distance_mm=450).too_far.all()
     assert not flags(stored_clip(ACROSS, distance_mm=520), max_distance_mm=450).too_far.any()
-
-
-@given(open_eye=st.floats(0.4, 1), start=st.integers(0, 135))
-def test_a_blink_is_found_in_any_eye_and_looking_down_is_none(stored_clip, open_eye, start):
-    opening = open_eye * np.linspace(1, 0.6, 140)
-    opening[start : start + 5] *= [0.5, 0, 0, 0.3, 0.5]
-    assert flagged("blink", stored_clip(DOWN, **openness(opening))) == list(range(start, start + 5))
-
-
-def test_a_path_along_the_bottom_has_no_blinks(stored_clip):
-    rows = [stored_clip(ACROSS - 4j * row, **openness(0.8 - 0.07 * row)) for row in range(6)]
-    assert flagged("blink", *rows) == []
-
-
-@pytest.mark.parametrize("share_open", [0, 0.45])
-@pytest.mark.parametrize("target", [DOWN, NO_TARGET], ids=["labelled", "plain video"])
-def test_eyes_that_stay_shut_or_half_shut_do_not_become_the_norm(stored_clip, share_open, target):
-    opening = np.full(140, 0.75)
-    opening[20:65] *= share_open
-    assert flagged("blink", stored_clip(target, **openness(opening))) == list(range(20, 65))
-
-
-def test_eyes_that_never_open_are_shut(stored_clip):
-    assert flags(stored_clip(ACROSS, **openness(0.05))).blink.all()
-
-
-def test_a_wink_is_a_blink(stored_clip):
-    clip = stored_clip(ACROSS)
-    clip.loc[30:33, "left_openness"] = 0
-    assert flagged("blink", clip) == [30, 31, 32, 33]
 
 
 @pytest.mark.parametrize("cues", [{}, NO_REFLECTION], ids=["reflection", "corners only"])

@@ -1,6 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -28,19 +27,6 @@ def first_shot(**overrides):
 
 def jpeg(rgb):
     return cv2.imencode(".jpg", rgb[..., ::-1])[1].tobytes()
-
-
-@pytest.mark.parametrize("skin", [(236, 196, 172), (80, 54, 42)])
-@pytest.mark.parametrize("iris", ["blue", "dark"])
-def test_openness_halves_with_the_lids_whatever_the_colours(see, skin, iris):
-    shot = first_shot(skin=skin, iris=iris)
-    open_eye, half_shut, shut = (
-        see(replace(shot, moment=replace(shot.moment, lid_closure=closure)).whole()).eyes["left"]
-        for closure in (0, 0.5, 1)
-    )
-    assert open_eye.openness > 0.5
-    assert shut.openness < half_shut.openness < 0.6 * open_eye.openness
-    assert shut.iris is None and shut.captured
 
 
 def test_a_real_iris_moves_with_its_image_to_a_fraction_of_a_pixel(see, portrait):

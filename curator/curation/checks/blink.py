@@ -1,14 +1,22 @@
-"""Closed and half-closed eyes, against the same person's open eye at about the same time."""
+"""Closed and half-closed eyes, against the same person's open eye at that gaze."""
 
 import numpy as np
 from pydantic import Field
 
 from gazehatch.curator.curation.check import Check, Frames, quantile
-from gazehatch.curator.extractors.blinks import BLINK_OPENNESS, find_blinks
+from gazehatch.curator.extractors.blinks import BLINK_OPENNESS, find_blinks, running_median
 from gazehatch.schemas.protocol import Thresholds
 
-MAX_SINKING_PER_DEG = 0.02
-"""The most openness that the lids lose for each degree that the target is lower. A steeper slope is not gaze."""
+SHUT = 0.1
+"""An eye open less than this is shut, also in sessions that were measured before `*_shut` was stored."""
+USUAL = 0.75
+"""The quantile of openness that stands for the open eye, so that most frames may be blinks."""
+BANDS, MIN_BAND_FRAMES = 4, 3
+"""The targets' heights are cut into so many bands, each with its own open eye if it has so many frames."""
+LOWEST_BY_TARGET, LOWEST_BY_IRIS = 0.45, 0.65
+"""Looking down leaves at least this share of the open eye. The iris also sinks in a blink, so it excuses less."""
+SINKING_PER_SPAN = 16
+"""The openness lost as the mesh's iris sinks, in spans of the eyes: 0.18 a millimetre, as on a tablet and phones."""
 
 
 class BlinkThresholds(Thresholds):
@@ -17,20 +25,41 @@ class BlinkThresholds(Thresholds):
 
 
 def find(frames: Frames, thresholds: BlinkThresholds) -> np.ndarray:
-    left, right = frames.both_eyes("openness")
-    openness = np.where(frames["other_face"], np.nan, (np.fmin(left, right) + np.fmax(left, right)) / 2)
-    usual = _usual(openness, frames["target_y_deg"])
-    return find_blinks(openness, frames["time_ms"], frames.clips, usual, thresholds.blink_openness)
+    each = frames.both_eyes("openness")
+    shut = ((frames.both_eyes("shut") == 1) | (each < SHUT)).any(axis=0) & ~frames["other_face"]
+    openness = np.where(shut | frames["other_face"], np.nan, _mean_of_eyes(each))
+    opening = np.where(shut, 0, openness / _usual(frames, openness))
+    # A still has no neighbours, so its session is its only reference.
+    share, still = thresholds.blink_openness, frames["still"] == 1
+    return np.where(still, opening < share, find_blinks(opening, frames["time_ms"], frames.clips, share))
 
 
-def _usual(openness: np.ndarray, height_deg: np.ndarray) -> np.ndarray:
-    """The session's upper quartile, sloping as the lids do from the upper to the lower targets."""
-    middle_deg = (quantile(height_deg, 0.05) + quantile(height_deg, 0.95)) / 2
-    halves = height_deg < middle_deg, height_deg >= middle_deg
-    low_deg, high_deg = (quantile(height_deg[half], 0.75) for half in halves)
-    low, high = (quantile(openness[half], 0.75) for half in halves)
-    sloping = high - np.clip((high - low) / (high_deg - low_deg), 0, MAX_SINKING_PER_DEG) * (high_deg - height_deg)
-    return np.where(np.isnan(sloping), quantile(openness, 0.75), sloping)
+def _usual(frames: Frames, openness: np.ndarray) -> np.ndarray:
+    """The open eye at each frame's gaze, which the target tells or else the iris."""
+    by_target = _usual_at_targets(openness, frames["target_y_px"])
+    iris_y = np.where(np.isnan(openness), np.nan, _mean_of_eyes(frames.both_eyes("mesh_iris_y")))
+    steady_y = np.concatenate([running_median(iris_y[clip], frames["time_ms"][clip]) for clip in frames.clips])
+    sunk = np.fmax(np.where(frames["still"] == 1, iris_y, steady_y) - quantile(iris_y, 1 - USUAL), 0)
+    wide = quantile(openness, USUAL)
+    return np.where(np.isnan(by_target), np.maximum(wide - SINKING_PER_SPAN * sunk, LOWEST_BY_IRIS * wide), by_target)
+
+
+def _usual_at_targets(openness: np.ndarray, down_px: np.ndarray) -> np.ndarray:
+    """A curve through bands of the screen, which only falls toward the bottom. NaN where it cannot be told."""
+    known_px = np.where(np.isnan(openness), np.nan, down_px)
+    edges = np.linspace(quantile(known_px, 0.02), quantile(known_px, 0.98), BANDS + 1)[1:-1]
+    band_of = np.where(np.isnan(known_px), -1, np.searchsorted(edges, known_px))
+    bands = [rows for band in range(BANDS) if (rows := band_of == band).sum() >= MIN_BAND_FRAMES]
+    if len(bands) < 2:
+        return np.full(len(openness), np.nan)
+    levels = np.maximum.accumulate([quantile(openness[rows], USUAL) for rows in bands[::-1]])[::-1]
+    heights_px = [quantile(down_px[rows], 1 - USUAL) for rows in bands]
+    return np.interp(down_px, heights_px, np.maximum(levels, LOWEST_BY_TARGET * levels[0]))
+
+
+def _mean_of_eyes(values: np.ndarray) -> np.ndarray:
+    """Where one eye's is unknown, the other's."""
+    return (np.fmin(*values) + np.fmax(*values)) / 2
 
 
 CHECK = Check(

@@ -10,19 +10,24 @@ class IrisParameters(Contract):
     iris_widths_per_span: float = EYE.iris_widths_per_span
     edge_band: float = 0.14
     """How far an edge is looked for on either side of the ellipse."""
-    prior_mean: tuple[float, ...] = (0, 0, 0.97, 0.015, 0)
-    """The ellipse that weak edges fall back to: x, y, mean radius, flattening and slant."""
-    prior_sigma: tuple[float, ...] = (0.15, 0.15, 0.08, 0.02, 0.015)
+    mesh_centre_sigma: float = 0.15
+    """The standard error of the mesh's iris along each axis."""
+    radius_sigma: float = 0.08
+    flattening_mean: float = 0.015
+    shape_sigma: tuple[float, float] = (0.02, 0.015)
+    """What the fit expects of the ellipse's radius, and of its flattening and slant, before it has seen an edge."""
     rays_per_error: float = 4
     """Neighbouring rays share their errors, so this many count as one measurement."""
     outlier_sigmas: float = 2.5
     """An edge this far from the ellipse has a quarter of the weight."""
     half_confidence_error: float = 0.04
     """The centre's standard error at which `iris_confidence` is 0.5."""
-    min_sclera_contrast: float = 0.2
-    """As a share of the sclera's level. The lines on a shut lid have less, and the palest iris more."""
-    min_openness: float = 0.25
-    """With less, too little of the iris shows to locate it."""
+    mesh_openness_error: float = 0.14
+    """The mean error of the mesh's lid gap, as a share of the iris's height."""
+    max_shut_probability: float = 0.3
+    """Above this the lids are taken to meet, and the eye has no iris."""
+    max_hidden_share: float = 0.5
+    """Glare that blots out more of an iris than this hides it."""
 
 
 class QualityParameters(Contract):

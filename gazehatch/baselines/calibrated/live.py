@@ -148,5 +148,5 @@ def _open_eyes(clip: bytes) -> np.ndarray:
             images.append([corner_image(eye) for eye in eyes])
     if not images:
         return np.array([])
-    usual = float(np.quantile(openness, 0.75))
-    return np.array(images)[~find_blinks(np.array(openness), np.array(times_ms), [slice(None)], usual, BLINK_OPENNESS)]
+    opening = np.divide(openness, np.quantile(openness, 0.75))
+    return np.array(images)[~find_blinks(opening, np.array(times_ms), [slice(None)], BLINK_OPENNESS)]
