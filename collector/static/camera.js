@@ -12,6 +12,8 @@ const PROBLEMS = {
 };
 const FIRST_FRAME_TIMEOUT_MS = 20_000;
 const OLDEST_CAPTURE_MS = 1000;
+// Reading a sensor out takes longer than this. Safari and Android call a frame's arrival its capture time.
+const YOUNGEST_CAPTURE_MS = 20;
 
 /** The browser picks its nearest native mode, whichever way the device is held. @param {number} longSide */
 function mode(longSide) {
@@ -23,7 +25,7 @@ export class Camera {
   /** @param {HTMLVideoElement} video It must stay laid out, since a hidden one may get no frames. */
   constructor(video) {
     this.video = video;
-    /** Called while the video element holds the frame. @type {(timeMs: number) => void} */
+    /** Called while the video element holds the frame. @type {(timeMs: number, isCaptureTime: boolean) => void} */
     this.onFrame = () => {};
     this.lastFrameMs = -Infinity;
     this.hasCaptureTimes = false;
@@ -60,12 +62,13 @@ export class Camera {
   }
 
   #watch() {
-    this.callback = this.video.requestVideoFrameCallback((nowMs, { captureTime }) => {
+    this.callback = this.video.requestVideoFrameCallback((nowMs, { captureTime, presentationTime }) => {
       this.#watch();
       this.lastFrameMs = performance.now();
       // Firefox has no capture time, and one from another clock is worse than none.
       this.hasCaptureTimes = Math.abs(nowMs - (captureTime ?? Infinity)) < OLDEST_CAPTURE_MS;
-      this.onFrame(this.hasCaptureTimes && captureTime ? captureTime : nowMs);
+      const timeMs = this.hasCaptureTimes && captureTime ? captureTime : nowMs;
+      this.onFrame(timeMs, presentationTime - timeMs > YOUNGEST_CAPTURE_MS);
     });
   }
 }

@@ -29,7 +29,7 @@ const handlers = {
     clip = new ClipFile(frameBudgetBytes);
   },
 
-  async frame({ source, timeMs, turnedOver, keep, glance }) {
+  async frame({ source, timeMs, isCaptureTime, turnedOver, keep, glance }) {
     const [image, turn] = [await READERS[way.reader](source), (way.turn + (turnedOver ? 180 : 0)) % 360];
     const whole = wholeFrame(image, turn);
     const scale = Math.min(OVERVIEW_LONG_SIDE / Math.max(whole.width, whole.height), 1);
@@ -39,7 +39,8 @@ const handlers = {
     if (glance) glanced = { pixels, shift: tracker?.shift };
     if (!keep && !glance) return seen;
     const overview = overviewPen.canvas.convertToBlob(OVERVIEW_FORMAT);
-    if (keep) await clip.add(timeMs, image, turn, whole, overview, tracker ? eyeBoxes(tracker, scale, whole) : []);
+    const boxes = tracker ? eyeBoxes(tracker, scale, whole) : [];
+    if (keep) await clip.add({ timeMs, isCaptureTime }, image, turn, whole, overview, boxes);
     return { ...seen, overview: glance ? await overview : null, width: whole.width };
   },
 

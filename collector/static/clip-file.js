@@ -3,6 +3,7 @@
 import { newPen, paint } from "./pixels.js";
 
 /** @typedef {import("./pixels.js").Box} Box */
+/** @typedef {{timeMs: number, isCaptureTime: boolean}} Stamp */
 
 const PREAMBLE = [...new TextEncoder().encode("GHCLIP"), 0, 1];
 const BEST_QUALITY = 0.98;
@@ -37,20 +38,20 @@ export class ClipFile {
   /** @param {number} frameBudgetBytes */
   constructor(frameBudgetBytes) {
     this.frameBudgetBytes = frameBudgetBytes;
-    /** @type {{timeMs: number, whole: Box, boxes: Box[], images: Blob[]}[]} */
+    /** @type {(Stamp & {whole: Box, boxes: Box[], images: Blob[]})[]} */
     this.frames = [];
     this.isSpoilt = false;
   }
 
   /**
-   * @param {number} timeMs @param {import("./pixels.js").FrameImage} image @param {number} turn @param {Box} whole
+   * @param {Stamp} stamp @param {import("./pixels.js").FrameImage} image @param {number} turn @param {Box} whole
    * @param {Promise<Blob>} overview @param {Box[]} boxes
    */
-  async add(timeMs, image, turn, whole, overview, boxes) {
+  async add(stamp, image, turn, whole, overview, boxes) {
     const options = { type: "image/jpeg", quality };
     const patches = boxes.map((box) => paint(patchPen, image, turn, box).canvas.convertToBlob(options));
     const images = await Promise.all([overview, ...patches]);
-    this.frames.push({ timeMs, whole, boxes, images });
+    this.frames.push({ ...stamp, whole, boxes, images });
     const isOver = images.reduce((sum, each) => sum + each.size, 0) > this.frameBudgetBytes * 0.92;
     quality = Math.min(Math.max(quality + (isOver ? -QUALITY_STEP : QUALITY_STEP), WORST_QUALITY), BEST_QUALITY);
   }
@@ -60,6 +61,7 @@ export class ClipFile {
     const { frames } = this;
     const sizes = new Set(frames.map(({ whole }) => `${whole.width} ${whole.height}`));
     if (this.isSpoilt || sizes.size !== 1) return null;
+    const stamp = frames.filter((frame) => frame.isCaptureTime).length > frames.length / 2 ? "capture" : "arrival";
     const header = {
       width: frames[0].whole.width,
       height: frames[0].whole.height,
@@ -67,7 +69,7 @@ export class ClipFile {
         overview_bytes: overview.size,
         patches: boxes.map((box, index) => ({ ...box, size_bytes: patches[index].size })),
       })),
-      log: { ...log, frame_times_ms: frames.map((frame) => frame.timeMs) },
+      log: { ...log, frame_times_ms: frames.map((frame) => frame.timeMs), frame_stamp: stamp },
     };
     const encoded = new TextEncoder().encode(JSON.stringify(header));
     const length = new DataView(new ArrayBuffer(4));

@@ -36,7 +36,7 @@ export class Recorder {
     this.failures = [];
     /** @type {{fps: number, startMs: number, timesMs: number[], maxFrames: number} | null} */
     this.take = null;
-    camera.onFrame = (timeMs) => this.#offer(timeMs);
+    camera.onFrame = (timeMs, isCaptureTime) => this.#offer(timeMs, isCaptureTime);
     this.#worker.onmessage = ({ data }) => this.#replies.shift()?.(data);
     /** Rejects if the worker cannot be loaded, in which case no call to it would ever return. */
     this.ready = new Promise((resolve, reject) => {
@@ -104,15 +104,15 @@ export class Recorder {
 
   /**
    * The clip that was just stopped, as a file. Null if a frame failed or the camera changed its size.
-   * @param {object} log All of a `ClipLog` but the frames' times.
+   * @param {object} log All of a `ClipLog` but the frames' times and their kind.
    * @returns {Promise<{content: ArrayBuffer, sha256: string} | null>}
    */
   finish(log) {
     return this.#call("finish", { log });
   }
 
-  /** @param {number} timeMs */
-  async #offer(timeMs) {
+  /** @param {number} timeMs @param {boolean} isCaptureTime */
+  async #offer(timeMs, isCaptureTime) {
     const { take } = this;
     if (timeMs < this.#dueMs - EARLY_MS || this.#inFlight >= (take ? MAX_FRAMES_IN_FLIGHT : 1)) return;
     const intervalMs = 1000 / (take?.fps ?? IDLE_FPS);
@@ -125,7 +125,7 @@ export class Recorder {
     const glance = !this.#glancing && timeMs - this.#glancedMs > waitMs;
     if (glance) [this.#glancing, this.#glancedMs] = [true, timeMs];
     this.#inFlight++;
-    const details = { timeMs, turnedOver: this.turnedOver, keep, glance };
+    const details = { timeMs, isCaptureTime, turnedOver: this.turnedOver, keep, glance };
     const seen = await this.#call("frame", details, this.#grab()).catch(() => null);
     this.#inFlight--;
     if (seen) this.#liveness.note(seen.checksum, timeMs);

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 REWEIGHTINGS = 3
 MIN_SAMPLES_PER_TERM = 4
-RUN_SAMPLES = 8
-"""Neighbouring frames share their errors, so the jackknife also leaves out runs of this length."""
+CONFIDENCE = 0.95
+CLIPPED_SHARE = 0.03
 RIVAL_CHI_SQUARED = 4
 """A delay within two standard errors of the best fits about as well."""
 
@@ -15,18 +16,28 @@ RIVAL_CHI_SQUARED = 4
 @dataclass(frozen=True)
 class Delay:
     ms: float
-    error_ms: float
-    """One standard error."""
+    margin_ms: float
+    """The error stays within this with the probability `CONFIDENCE`."""
     evidence: float
     """The stimulus's effect, in its standard errors."""
+    samples: np.ndarray
+    """Which samples were known."""
+    signal: np.ndarray
+    """Those samples less what the other terms explain, with the rare extreme ones clipped."""
 
 
 def fit_delay(
-    signal: np.ndarray, stimuli: np.ndarray, nuisances: list[np.ndarray], delays_ms: np.ndarray, outlier_scale: float
+    runs: np.ndarray,
+    signal: np.ndarray,
+    stimuli: np.ndarray,
+    nuisances: list[np.ndarray],
+    delays_ms: np.ndarray,
+    outlier_scale: float,
 ) -> Delay | None:
     """Robust least squares at each delay, then one Gauss-Newton step from the best.
 
     `stimuli` is (delays, samples, terms), and its first term must raise the signal. `nuisances` may move it too.
+    Samples with the same number in `runs` may share their errors.
     None where there are too few samples, or the best delay is at an end of the range.
     """
     known = np.isfinite([signal, *nuisances]).all(axis=0)
@@ -52,21 +63,30 @@ def fit_delay(
     influence, residuals = np.linalg.pinv(jacobian), residuals * np.sqrt(weights)
     step = influence @ residuals
     residuals -= jacobian @ step
-    errors = _standard_errors(influence, residuals, leverage=(jacobian * influence.T).sum(axis=1))
+    runs = np.unique(runs[known], return_inverse=True)[1]
+    errors = _standard_errors(influence, residuals, (jacobian * influence.T).sum(axis=1), runs)
     evidence = effects[best, 0] / (errors[0] + 1e-12)
+
+    own = signal - terms[best, :, 1:] @ effects[best, 1:]
+    own = own.clip(*np.quantile(own, [CLIPPED_SHARE, 1 - CLIPPED_SHARE]))
 
     # Hard cuts between two samples fit a whole stretch of delays alike, which the slope at one of them cannot tell.
     rivals_ms = delays_ms[explained >= explained[best] - RIVAL_CHI_SQUARED * residuals.var()]
     if len(rivals_ms) > 2 and rivals_ms.std() > 1.5 * errors[-1]:
-        return Delay(rivals_ms.mean(), rivals_ms.std(), evidence)
-    return Delay(delays_ms[best] + step[-1], errors[-1], evidence)
+        return Delay(rivals_ms.mean(), (np.ptp(rivals_ms) + delays_ms[1] - delays_ms[0]) / 2, evidence, known, own)
+    # An error that rests on a few dissolves is itself unsure: Student's t, with Satterthwaite's degrees of freedom.
+    shares = np.bincount(runs, influence[-1] ** 2)
+    freedom = shares.sum() ** 2 / (shares @ shares + 1e-300)
+    return Delay(delays_ms[best] + step[-1], stdtrit(freedom, (1 + CONFIDENCE) / 2) * errors[-1], evidence, known, own)
 
 
-def _standard_errors(influence: np.ndarray, residuals: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+def _standard_errors(
+    influence: np.ndarray, residuals: np.ndarray, leverage: np.ndarray, runs: np.ndarray
+) -> np.ndarray:
     """Jackknife errors over single samples or runs, whichever is worse, so that one lucky dissolve proves nothing."""
     left_out = influence / (1 - np.minimum(leverage, 0.99))
     singly = left_out * np.maximum(np.abs(residuals), np.median(np.abs(residuals)))
-    in_runs = np.add.reduceat(left_out * residuals, np.arange(0, len(residuals), RUN_SAMPLES), axis=1)
+    in_runs = [np.bincount(runs, each) for each in left_out * residuals]
     return np.maximum(np.linalg.norm(singly, axis=1), np.linalg.norm(in_runs, axis=1))
 
 

@@ -9,14 +9,15 @@ import pyarrow as pa
 
 from gazehatch.curator.geometry.camera import viewing_distance_mm
 from gazehatch.curator.geometry.screen import to_cm, to_deg
-from gazehatch.curator.labels.latency import Latency, estimate_latency
-from gazehatch.curator.labels.parameters import LABELS, LIGHT_COLUMNS, LabelParameters
+from gazehatch.curator.labels.latency import Latency, measure_latency
+from gazehatch.curator.labels.lit_clips import LitClip, PatchReader, read_corneas
+from gazehatch.curator.labels.parameters import LABELS, LabelParameters
 from gazehatch.curator.labels.timeline import ScreenBlends, Timeline
 from gazehatch.curator.tasks import recorded_tasks
 from gazehatch.schemas.clip_log import ClipLog, Pairing
 from gazehatch.schemas.setup import Setup
 
-NO_LATENCY = Latency(0, source="none")
+NO_LATENCY = Latency(0, "none")
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,26 @@ class Labeller:
         setup: Setup,
         thumbnail_of: Callable[[str], np.ndarray],
         parameters: LabelParameters = LABELS,
+        patches_of: PatchReader | None = None,
     ) -> None:
         self._setup, self._blends = setup, ScreenBlends(thumbnail_of)
-        self._clips, lights, tasks = {}, [], recorded_tasks()
+        self._clips, lit, stamps, tasks = {}, [], [], recorded_tasks()
         for clip_id, log, measured in clips:
             holds = log.task in tasks and not tasks[log.task].moving
             timeline = Timeline(log.display, self._blends.dissolve, parameters, holds)
             target_cm = np.array([cm or (np.nan, np.nan) for cm in log.target_cm]) if log.target_cm else None
             distance_mm = viewing_distance_mm(measured["distance_mm"])
             self._clips[clip_id] = _Clip(timeline, log.task, log.cue, log.pairing, target_cm, distance_mm)
+            stamps.append(log.frame_stamp)
             if log.pairing != "still" and np.isfinite(timeline.light).all():
-                lights.append((timeline, {name: measured[name].to_numpy() for name in LIGHT_COLUMNS}))
-        self.latency = estimate_latency(lights, setup.latency_ms, parameters)
+                lit.append(LitClip.of(clip_id, timeline, measured, parameters))
+        if setup.latency_ms is not None:
+            self.latency = Latency(setup.latency_ms, "stated")
+            return
+        at_capture = stamps.count("capture") > len(stamps) / 2
+        default_ms = parameters.default_capture_latency_ms if at_capture else parameters.default_latency_ms
+        corneas = read_corneas(lit, setup, patches_of, parameters.cornea) if patches_of else []
+        self.latency = measure_latency(lit, corneas, parameters) or Latency(default_ms, "default")
 
     def label(self, clip_id: str, time_ms: np.ndarray, first_frame: int = 0) -> dict[str, Any]:
         """The label columns of successive frames, each an array or one value. A clip without a log has none."""

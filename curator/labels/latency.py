@@ -11,74 +11,109 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gazehatch.curator.labels.delay_fit import fit_delay
+from gazehatch.curator.labels.chance import beats_chance
+from gazehatch.curator.labels.corneal_light import Cornea, locate
+from gazehatch.curator.labels.delay_fit import Delay, fit_delay
+from gazehatch.curator.labels.lit_clips import LitClip
 from gazehatch.curator.labels.parameters import LABELS, SIGNALS, LabelParameters
 from gazehatch.curator.labels.timeline import Timeline
+
+NORMAL_95 = 1.96
+RUN_MS = 400
+"""Neighbouring frames share their errors for about this long, and so do both eyes."""
 
 
 @dataclass(frozen=True)
 class Latency:
-    ms: float = LABELS.default_latency_ms
+    ms: float
+    source: Literal["default", "measured", "stated", "none"]
     uncertainty_ms: float | None = None
-    source: Literal["default", "measured", "stated", "none"] = "default"
+    """A measured latency is within this of the true one 95% of the time."""
 
 
-def estimate_latency(
-    clips: Sequence[tuple[Timeline, dict[str, np.ndarray]]],
-    stated_ms: float | None = None,
-    parameters: LabelParameters = LABELS,
-) -> Latency:
-    """The latency from each clip's timeline and `LIGHT_COLUMNS`, or the default unless the light shows it clearly."""
-    if stated_ms is not None:
-        return Latency(stated_ms, source="stated")
-    default, delays_ms = Latency(parameters.default_latency_ms), np.arange(*parameters.delay_range_ms)
-    if not clips:
-        return default
-    stride = sum(len(light["time_ms"]) for _, light in clips) // parameters.max_samples + 1
-    screens, signals = zip(
-        *(_steps(timeline, light, stride, delays_ms, parameters) for timeline, light in clips), strict=True
-    )
-    stimuli = np.concatenate(screens, axis=1)
-    cornea, face, background, *pose = np.concatenate(signals, axis=1)
-
-    def estimates(signal: np.ndarray, floor_ms: float, *nuisance_sets: list[np.ndarray]) -> list[tuple[float, float]]:
-        """The error and the delay of the surest fit, if any is beyond chance."""
-        fits = (
-            fit_delay(signal, stimuli, nuisances, delays_ms, parameters.outlier_scale) for nuisances in nuisance_sets
-        )
-        clear = [fit for fit in fits if fit and fit.evidence >= parameters.min_evidence]
-        return sorted((np.hypot(fit.error_ms, floor_ms), fit.ms) for fit in clear)[:1]
-
-    # The background shows what the camera's exposure did, unless the screen lights it as much as the face.
-    found = estimates(cornea, parameters.cornea_error_ms, [])
-    found += estimates(face, parameters.face_error_ms, pose, [background, *pose])
+def measure_latency(
+    clips: Sequence[LitClip], corneas: Sequence[Cornea], parameters: LabelParameters = LABELS
+) -> Latency | None:
+    """None unless the light shows it clearly."""
+    delays_ms = np.arange(*parameters.delay_range_ms)
+    cues = [
+        (_fit_corneas(corneas, delays_ms, parameters), parameters.cornea_error_ms),
+        (_fit_face(clips, delays_ms, parameters), parameters.face_error_ms),
+    ]
+    found = [(fit.ms, np.hypot(fit.margin_ms, NORMAL_95 * floor_ms)) for fit, floor_ms in cues if fit]
     if not found:
-        return default
-    errors_ms, found_ms = np.transpose(found)
-    weights = errors_ms**-2
+        return None
+    found_ms, margins_ms = np.transpose(found)
+    weights = margins_ms**-2
     mean_ms = np.average(found_ms, weights=weights)
     # Cues that differ by more than their errors allow show that those errors are too small.
-    uncertainty_ms = np.sqrt(max(1, weights @ (found_ms - mean_ms) ** 2) / weights.sum())
+    chi_squared = NORMAL_95**2 * weights @ (found_ms - mean_ms) ** 2
+    uncertainty_ms = np.sqrt(max(1, chi_squared) / weights.sum())
     if not uncertainty_ms <= parameters.max_uncertainty_ms:  # Also where it is NaN.
-        return default
-    return Latency(float(mean_ms), float(uncertainty_ms), "measured")
+        return None
+    return Latency(float(mean_ms), "measured", float(uncertainty_ms))
 
 
-def _steps(
-    timeline: Timeline, light: dict[str, np.ndarray], stride: int, delays_ms: np.ndarray, parameters: LabelParameters
-) -> tuple[np.ndarray, np.ndarray]:
-    """Changes from frame to frame, which drop slow drift: the screen's at each delay, and the measured ones."""
-    time_ms = light["time_ms"]
-    repeated = light["picture_change"] < parameters.min_image_change
-    fresh = np.flatnonzero(
-        ~repeated & (time_ms >= timeline.time_ms[0] + parameters.lead_in_ms) & (time_ms <= timeline.time_ms[-1])
+def _fit_corneas(corneas: Sequence[Cornea], delays_ms: np.ndarray, parameters: LabelParameters) -> Delay | None:
+    if not (corneas and (located := locate(corneas, delays_ms[::2], parameters.cornea, parameters.chance))):
+        return None
+    scores, precisions = map(np.concatenate, zip(*located, strict=True))
+    terms = {timeline: _terms(timeline, parameters) for timeline in {cornea.timeline for cornea in corneas}}
+    stimuli = np.hstack(
+        [np.dstack([each.expected(term, delays_ms) for term in terms[each.timeline]]) for each in corneas]
     )
-    pairs = np.array([fresh[:-1], fresh[1:]])[:, ::stride]
-    moments_ms = time_ms[pairs][:, None] - delays_ms[:, None]
-    terms = _terms(timeline, parameters)
-    before, after = np.stack([np.interp(moments_ms, timeline.time_ms, term) for term in terms], axis=-1)
-    signals = np.array([light[name] for name in SIGNALS], float)[:, pairs]
-    return after - before, signals[:, 1] - signals[:, 0]
+    scale = np.sqrt(precisions) + 1e-9
+    runs = np.array([f"{cornea.clip} {run}" for cornea in corneas for run in cornea.time_ms // RUN_MS])
+    return fit_delay(runs, scores / scale, stimuli * scale[:, None], [], delays_ms, parameters.outlier_scale)
+
+
+def _fit_face(clips: Sequence[LitClip], delays_ms: np.ndarray, parameters: LabelParameters) -> Delay | None:
+    """The surest fit, if any is beyond chance. Changes from frame to frame are fitted, which drops slow drift."""
+    stride = sum(len(clip.frames) for clip in clips) // parameters.max_samples + 1
+    steps = [_Steps(clip, np.array([clip.frames[:-1], clip.frames[1:]])[:, ::stride]) for clip in clips]
+    runs = np.array([f"{each.clip.id} {run}" for each in steps for run in each.times_ms[0] // RUN_MS])
+    if not len(runs):
+        return None
+    face, background, *pose = (np.concatenate([each.measured(name) for each in steps]) for name in SIGNALS)
+    stimuli = np.hstack(
+        [
+            np.dstack([each.expected(term, delays_ms) for term in _terms(each.clip.timeline, parameters)])
+            for each in steps
+        ]
+    )
+
+    def is_clear(fit: Delay) -> bool:
+        rivals_ms = parameters.chance.delays_around(fit.ms)
+        light = np.hstack([each.expected(each.clip.timeline.light, rivals_ms) for each in steps])[:, fit.samples]
+        explained = (light @ fit.signal).clip(0) ** 2 / ((light**2).sum(axis=1) + 1e-12)
+        return fit.evidence >= parameters.min_evidence and beats_chance(explained, light, parameters.chance)
+
+    # The background shows what the camera's exposure did, unless the screen lights it as much as the face.
+    fits = (
+        fit_delay(runs, face, stimuli, nuisances, delays_ms, parameters.outlier_scale)
+        for nuisances in (pose, [background, *pose])
+    )
+    return min(filter(is_clear, filter(None, fits)), key=lambda fit: fit.margin_ms, default=None)
+
+
+@dataclass(frozen=True)
+class _Steps:
+    """Changes in a clip, from the frames in row 0 of `pairs` to those in row 1."""
+
+    clip: LitClip
+    pairs: np.ndarray
+
+    @property
+    def times_ms(self) -> np.ndarray:
+        return self.clip.measured["time_ms"][self.pairs]
+
+    def measured(self, name: str) -> np.ndarray:
+        return np.diff(self.clip.measured[name][self.pairs].astype(float), axis=0)[0]
+
+    def expected(self, shown: np.ndarray, delays_ms: np.ndarray) -> np.ndarray:
+        """(delays, pairs), of a value with one entry for each row of the log."""
+        before, after = np.interp(self.times_ms[:, None] - delays_ms[:, None], self.clip.timeline.time_ms, shown)
+        return after - before
 
 
 def _terms(timeline: Timeline, parameters: LabelParameters) -> list[np.ndarray]:

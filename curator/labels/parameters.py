@@ -1,10 +1,35 @@
 """What can be tuned in labelling. The set is part of its stage's key, so changing a value redoes old labels."""
 
+from gazehatch.curator.extractors.parameters.reflections import BackgroundParameters
+from gazehatch.curator.labels.chance import ChanceParameters
 from gazehatch.schemas.contract import Contract
 
-SIGNALS = ("cornea_brightness", "face_brightness", "background_brightness", "head_yaw_deg", "head_pitch_deg")
-LIGHT_COLUMNS = ("time_ms", "picture_change", *SIGNALS)
-INPUT_COLUMNS = [*LIGHT_COLUMNS, "distance_mm"]
+SIGNALS = ("face_brightness", "background_brightness", "head_yaw_deg", "head_pitch_deg")
+INPUT_COLUMNS = ("time_ms", "picture_change", "distance_mm", *SIGNALS)
+
+
+class CorneaParameters(Contract):
+    """The search for the screen's light in the cornea patches. Lengths are in iris radii."""
+
+    background: BackgroundParameters = BackgroundParameters()
+    stretch_ms: float = 1200
+    """The reflection is taken to stay put for about half of this."""
+    blur: float = 0.045
+    """Of the lens, and of the iris fit's jitter."""
+    spot_spread: float = 0.27
+    """How far the reflection usually is from the iris's centre."""
+    gains: tuple[float, ...] = (0.004, 0.01, 0.025, 0.06, 0.15, 0.4)
+    """Reflected light over the screen's, from a bright room to a dark one."""
+    gain_tolerance: float = 1.6
+    """A stretch's gain may differ from the session's by this factor."""
+    hidden_share: float = 0.1
+    """Of stretches, in which a lid or a lamp hides the reflection."""
+    window_frames: int = 100
+    """Of one clip, whose backgrounds are made from each other."""
+    max_frames: int = 1200
+    """Of a longer session, the windows in which the screen changes most are used. This bounds the cost."""
+    min_evidence: float = 8.0
+    """The log likelihood ratio that must remain without the best second."""
 
 
 class LabelParameters(Contract):
@@ -22,15 +47,17 @@ class LabelParameters(Contract):
     """Just outside its log a clip shows the first or last image. Further out, nothing is known."""
 
     default_latency_ms: float = 100.0
-    """The middle of the 50 to 150 ms that browsers take."""
-    max_uncertainty_ms: float = 20.0
-    """A less certain measurement gives way to the default, which is about 30 ms unsure itself."""
+    """The middle of the 50 to 150 ms that light takes from the screen to a frame's arrival in the page."""
+    default_capture_latency_ms: float = 50.0
+    """For frames stamped at capture, which leaves only the display's part: about three refreshes."""
+    max_uncertainty_ms: float = 40.0
+    """A less certain measurement gives way to the default, which is about 50 ms unsure itself."""
     min_evidence: float = 5.0
     """Standard errors by which the screen's effect on a signal must exceed zero."""
     delay_range_ms: tuple[float, float, float] = (-50.0, 610.0, 10.0)
     """Start, stop and step of the delays that are tried."""
-    cornea_error_ms: float = 2.0
-    """The error that no amount of video removes."""
+    cornea_error_ms: float = 4.0
+    """The standard error that no amount of video removes."""
     face_error_ms: float = 10.0
     """The face changes by a grey level or two, so exposure and codec bend its signal more."""
     settling_ms: float = 300
@@ -45,6 +72,8 @@ class LabelParameters(Contract):
     """A longer session is subsampled, which bounds the fit's cost."""
     outlier_scale: float = 4.0
     """Of the Cauchy weights, in median residuals. Blinks and jolts of the head lie far beyond it."""
+    chance: ChanceParameters = ChanceParameters()
+    cornea: CorneaParameters = CorneaParameters()
 
 
 LABELS = LabelParameters()

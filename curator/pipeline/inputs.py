@@ -1,6 +1,6 @@
 """All that a stage is given of its clip or session: the inputs that it declared, and no way to the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, repeat
@@ -65,10 +65,11 @@ class Inputs:
 
     def batches(self, *names: str, rows: int = BATCH_ROWS) -> Iterator[pa.Table]:
         """These input columns, or all of them, `rows` frames at a time."""
-        self._require(*names)
-        wanted = names or [name for name in self._stage.inputs if isinstance(name, str)]
-        start, stop = self._first_row, self._first_row + self.frame_count
-        return read_batches(self._files, self._graph, self._session, wanted, start, stop, rows)
+        return self._read(names, 0, self.frame_count, rows)
+
+    def between(self, start: int, stop: int, *names: str) -> pa.Table:
+        """These input columns for the frames from `start` up to `stop`, without reading the others."""
+        return pa.concat_tables(self._read(names, start, min(stop, self.frame_count), stop - start))
 
     def table(self, *names: str) -> pa.Table:
         """All frames of these input columns in one table, which suits numbers but not images."""
@@ -100,6 +101,12 @@ class Inputs:
         self._require(Raw.display)
         area = self.stated_setup.area
         return screen_thumbnail(self._files, self._screens[name], (area.width_px, area.height_px))
+
+    def _read(self, names: Sequence[str], start: int, stop: int, rows: int) -> Iterator[pa.Table]:
+        self._require(*names)
+        wanted = names or [name for name in self._stage.inputs if isinstance(name, str)]
+        first = self._first_row
+        return read_batches(self._files, self._graph, self._session, wanted, first + start, first + stop, rows)
 
     def _raw_clip(self, wanted: Raw) -> ClipSource:
         self._require(wanted)

@@ -8,7 +8,7 @@ LABELS = (
     Column("task", pa.string(), "", "`pursuit`, `fixation`, `word` or `look_ahead`"),
     Column("cue", pa.string(), "", "The marker's name, the word to type, or `camera` or `away`"),
     Column("latency_ms", pa.float32(), "ms", "The session's camera latency; labels are taken at `time_ms` minus this"),
-    Column("latency_uncertainty_ms", pa.float32(), "ms", "Standard error of the latency; null if it was not measured"),
+    Column("latency_uncertainty_ms", pa.float32(), "ms", "95% margin of the latency's error; null if not measured"),
     Column(
         "latency_source",
         pa.string(),
