@@ -99,7 +99,9 @@ class Timeline:
         x_px, y_px = self.target_px[:, before] + np.where(self._glides[before], move_px * progress, 0)
         screen_a, screen_b, blend = self.screen_a[before], self.screen_b[before], self.blend[before]
         same_dissolve = (self.screen_a[after] == screen_a) & (self.screen_b[after] == screen_b)
-        faded = np.where(same_dissolve, (self.blend[after] - blend) * progress, 0)
+        # The row after a dissolve's last shows its second screen as the first of the next pair.
+        ends = (blend > 0.5) & (self.screen_a[after] == screen_b) & (self.blend[after] == 0)
+        faded = np.select([same_dissolve, ends], [self.blend[after] - blend, 1 - blend]) * progress
         return {
             "target_x_px": x_px,
             "target_y_px": y_px,
