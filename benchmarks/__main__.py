@@ -1,10 +1,11 @@
-"""Runs every benchmark in turn, each in a process of its own. Keep the machine otherwise idle."""
+"""Runs benchmarks in turn, each in a process of its own. Keep the machine otherwise idle."""
 
 import argparse
 import subprocess
 import sys
 from pathlib import Path
 
+ON_REAL_PEOPLE = ("real.eyes", "real.faces", "real.reflections", "real.latency", "real.following")
 # `labels` is left out because `features` prints its rows too.
 TAKING_SHARED_DATA = ("features", "faces", "capture", "screens", "screen_target")
 OTHERS = ("commands", "simulator", "review", "release", "withdrawal", "load", "scale", "baselines")
@@ -12,12 +13,15 @@ OTHERS = ("commands", "simulator", "review", "release", "withdrawal", "load", "s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, help="A folder with the public sets of real people. Runs only their rows.")
     parser.add_argument("--shared", type=Path, help="A folder with the paper's pipeline and the reference data.")
-    shared = parser.parse_args().shared
+    arguments = parser.parse_args()
+    data = ["--data", str(arguments.data)] if arguments.data else []
+    shared = ["--shared", str(arguments.shared)] if arguments.shared else []
     failed = []
-    for name in (*TAKING_SHARED_DATA, *OTHERS):
+    for name in ON_REAL_PEOPLE if data else (*TAKING_SHARED_DATA, *OTHERS):
         print(f"\n== {name}", flush=True)
-        options = ["--shared", str(shared)] if shared and name in TAKING_SHARED_DATA else []
+        options = [] if name in OTHERS else [*data, *shared]
         if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *options]).returncode:
             failed.append(name)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
