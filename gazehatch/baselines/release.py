@@ -48,7 +48,10 @@ class ReleaseReader:
         if config in self._features:
             return self._features[config]
         if config is not None and config not in self._configs:
-            raise BadInput(f"{self.name} has no `{config}` configuration. It has: {', '.join(self._configs)}.")
+            raise BadInput(
+                f"{self.name} has no `{config}` configuration. It has: {', '.join(self._configs)}. "
+                f"A release gets it with --config {config}, if its study has such frames."
+            )
         with self._reading():
             features = datasets.load_dataset_builder(self._path, config, **self._where).info.features
         if not features or "participant" not in features:

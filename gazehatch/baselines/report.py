@@ -41,6 +41,15 @@ class BaselineReport:
     def headline(self, **figures: float | None) -> None:
         self.figures |= json.loads(pd.Series(figures, dtype=object).to_json())
 
+    def headline_texts(self) -> dict[str, str]:
+        """The headline by heading. A mean has its interval beside it."""
+        texts = {key: shown(value) for key, value in self.figures.items() if "_95_" not in key}
+        for unit in ("cm", "deg"):
+            low, high = (self.figures.get(f"{end}_95_{unit}") for end in ("low", "high"))
+            if high is not None:
+                texts[f"mean_error_{unit}"] += f" ({shown(low)} to {shown(high)})"
+        return {label(key): text for key, text in texts.items()}
+
     def note(self, text: str) -> None:
         self.notes.append(text)
 

@@ -125,11 +125,9 @@ def evaluate(baseline: Callable[..., "BaselineReport"], release: str, output: Pa
 
 
 def finish(report: "BaselineReport", output: Path) -> None:
-    from gazehatch.baselines.report import label, shown
-
     page = report.write(output)
-    for key, value in report.figures.items():
-        typer.echo(f"{label(key)}: {shown(value)}")
+    for heading, text in report.headline_texts().items():
+        typer.echo(f"{heading}: {text}")
     for warning in report.warnings:
         typer.echo(warning)
     if report.synthetic:

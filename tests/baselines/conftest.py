@@ -46,6 +46,11 @@ def private_release(pursuit_study, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def faces_release(pursuit_study, tmp_path_factory):
+    return _released(pursuit_study, tmp_path_factory.mktemp("faces"), configurations=["default", "faces"])
+
+
+@pytest.fixture(scope="session")
 def look_ahead_release(processed_study, tmp_path_factory):
     from gazehatch.curator.tasks.look_ahead import LookAhead
     from gazehatch.schemas.protocol import Capture, Protocol

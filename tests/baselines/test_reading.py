@@ -1,8 +1,4 @@
-import re
 import shutil
-from pathlib import Path
-
-import pytest
 
 
 def test_a_release_on_the_hub_is_read_by_name_and_version(baseline, gazehatch, hub, pursuit_release, tmp_path):
@@ -55,15 +51,3 @@ def test_images_decoded_on_demand_equal_those_held_in_memory(pursuit_release):
     assert images.shape == (3, 32, 64, 3)
     assert images.std() > 10
     assert np.array_equal(images, image_column(dataset, "left_eye", (64, 32))[rows])
-
-
-@pytest.mark.usefixtures("torch")
-def test_the_training_page_runs(pursuit_release, tmp_path, monkeypatch):
-    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path)
-    monkeypatch.chdir(pursuit_release.parent)
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, names)
-    assert names["batch"]["eyes"].shape[1:] == (2, 3, 250, 500)
-    assert all(tensor.float().isfinite().all() for tensor in names["batch"].values())

@@ -14,6 +14,8 @@ LATEX = {
     **{"{": r"\textbraceleft{}", "}": r"\textbraceright{}", "\\": r"\textbackslash{}"},
     **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\textasciigrave{}"},
 }
+NEWER_THAN_CFF = {"CDLA-Permissive-2.0"}
+"""The format allows only the SPDX identifiers of May 2021."""
 ANONYMOUS = "anonymous"
 """The format requires an author, and its guide suggests this one."""
 
@@ -44,7 +46,7 @@ def citation_file(dataset: Dataset, version: str, licence: str, abstract: str) -
     fields = {"cff-version": "1.2.0", "message": "If you use this dataset, cite this version of it.", "type": "dataset"}
     # Only a reference can have a year without a day.
     fields |= work | {"abstract": abstract, "preferred-citation": {"type": "data", **work, "year": dataset.year}}
-    if spdx := spdx_identifier(licence):
+    if (spdx := spdx_identifier(licence)) and spdx not in NEWER_THAN_CFF:
         fields["license"] = spdx
     return yaml.dump(fields, Dumper=_WithoutAliases, sort_keys=False, allow_unicode=True).encode()
 

@@ -7,7 +7,7 @@ from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.schemas.counting import counted
 
 LABELLING = (
-    "A frame's label is what the display's log shows at the frame's time, less the camera's latency. Features come "
+    "A frame's label is the logged target at the frame's time, less the camera's latency. Features come "
     "from the camera and the screen's content alone, and never from the target's position. Nobody labelled a frame "
     "by hand."
 )

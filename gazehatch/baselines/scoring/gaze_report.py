@@ -98,7 +98,7 @@ def _describe_methods(report: BaselineReport, errors: pd.DataFrame) -> None:
     methods["z_within_participant"] = groups["z"].agg(_mean_z)
     report.headline(**methods.drop(columns=list(NOT_IN_HEADLINE), errors="ignore").to_dict(orient="records")[0])
     note = (
-        "The headline is the first row. Means are over frames. A 95% interval says how the mean could differ for other "
+        "The headline is the first row. Means are over frames. A 95% interval says how one could differ for other "
         "people, and takes two. Coverage is the share of labelled frames with a prediction. The centre guess always "
         "answers the middle of the screen. z is a frame's error in standard deviations from that person's mean over "
         "all methods."

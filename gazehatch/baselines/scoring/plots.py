@@ -12,8 +12,10 @@ MAP_CELLS = (5, 9)
 
 def plot_participants(report: BaselineReport, errors: pd.DataFrame) -> None:
     means = errors.groupby(["method", "participant"], observed=True)[["error_cm", "z"]].mean().reset_index()
-    panels = report.plot("Spread over participants", "One dot is one person's mean.", columns=2)
-    for axes, column, name in zip(panels, ["error_cm", "z"], ["Error (cm)", "z within participant"], strict=True):
+    # With one method, every person's mean z is 0.
+    measures = {"error_cm": "Error (cm)"} | ({"z": "z within participant"} if means["method"].nunique() > 1 else {})
+    panels = report.plot("Spread over participants", "One dot is one person's mean.", columns=len(measures))
+    for axes, (column, name) in zip(panels, measures.items(), strict=True):
         axes.scatter(means[column], means["method"].astype(str), alpha=0.6)
         axes.set(xlabel=name, ylim=(means["method"].nunique() - 0.5, -0.5))
     panels[0].set_xlim(left=0)
