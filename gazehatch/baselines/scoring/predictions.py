@@ -30,7 +30,8 @@ def evaluate_predictions(release: ReleaseReader, path: Path, split: str | None, 
     if "frame_id" not in columns:
         raise BadInput(f"{release.name} was made before frames had a frame_id. Make a new version of the release.")
     frames = scored_frames(release.arrow_table("labels", columns))
-    given = frames["frame_id"].isin(predicted.index)
+    frames["row"] = predicted.index.get_indexer(frames["frame_id"])
+    given = frames["row"] >= 0
     unknown = len(predicted) - int(given.sum())
     if not given.any():
         raise BadInput(
@@ -43,7 +44,7 @@ def evaluate_predictions(release: ReleaseReader, path: Path, split: str | None, 
 
     frames = labelled(frames[frames["split"].isin(splits)], release)
     frames = frames[np.isfinite(SightLines(frames, release.sessions, space).truth).all(axis=1)]
-    values = predicted.reindex(frames["frame_id"]).to_numpy()
+    values = predicted.reset_index(drop=True).reindex(frames["row"]).to_numpy()
     if not np.isfinite(values).all(axis=1).any():
         raise BadInput(f"No row of {path.name} has both {' and '.join(predicted)} for a frame with such a label.")
     frames[PREDICTED_COLUMNS if space == "screen" else ANGLE_COLUMNS] = values
