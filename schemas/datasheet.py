@@ -37,7 +37,7 @@ class Dataset(Contract):
     pay: Paragraph = ""
     """What participants were given."""
     period: Line = ""
-    """When the data was collected. By default the months of the sessions that gazehatch recorded."""
+    """When the data was collected. By default the years of the sessions that gazehatch recorded."""
     sources: Paragraph = ""
     """Whose imported data is included, with the credit that it asks for."""
     maintainer: Line = ""

@@ -59,7 +59,7 @@ def test_what_a_study_says_after_collection_reaches_card_citation_and_croissant(
     card, cff, described = ((tmp_path / "out" / n).read_text() for n in ("README.md", "CITATION.cff", "croissant.json"))
     for text in ("Committee 2026/17", "To test trackers", "By poster", "Twelve pounds an hour", "The lab", "covert"):
         assert text in card and text in described
-    assert "| Contact | Room 12 |" in card and re.search(r"\| Period \| 20\d\d-\d\d( to \S+)? \|", card)
+    assert "| Contact | Room 12 |" in card and re.search(r"\| Period \| 20\d\d( to \S+)? \|", card)
     assert "SECRET" not in card + cff + described + (tmp_path / "out/release.json").read_text()
     assert "author = {Family, {Given Names} and {Sight and Sound Lab}}" in card
     assert all(line in card for line in (r"{{Eyes \& phones}}", "year = {2031}", "{https://example.org/gaze_set}"))

@@ -49,7 +49,7 @@ def read_background(db: Session, study: Study, contents: Contents) -> Background
 
     sessions = {session.row["session"] for member in recorded for session in member.sessions if not session.imported}
     starts = select(RecordingSession.id, RecordingSession.started_at).filter_by(study_id=study.id)
-    period = _months([started_at for session, started_at in db.execute(starts) if session in sessions])
+    period = _years([started_at for session, started_at in db.execute(starts) if session in sessions])
     defaults = {"title": study.name, "year": now().year, "period": period}
     dataset = newest.dataset.model_copy(update={k: v for k, v in defaults.items() if not getattr(newest.dataset, k)})
 
@@ -64,6 +64,6 @@ def read_background(db: Session, study: Study, contents: Contents) -> Background
     )
 
 
-def _months(moments: Sequence[datetime]) -> str:
-    """No finer than a month, since a day could tell who a participant is."""
-    return " to ".join(dict.fromkeys(f"{end(moments):%Y-%m}" for end in (min, max))) if moments else ""
+def _years(moments: Sequence[datetime]) -> str:
+    """No finer, since the month of a small study could tell who a participant is."""
+    return " to ".join(dict.fromkeys(str(end(moments).year) for end in (min, max))) if moments else ""
