@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 pytestmark = pytest.mark.usefixtures("torch")
@@ -15,7 +16,8 @@ def test_a_saved_models_predictions_get_the_baselines_own_report(baseline, gazeh
     scored = json.loads((tmp_path / "scored/report.json").read_text())
     for name in ("mean_error_cm", "mean_error_deg", "frames", "coverage"):
         assert scored[name] == pytest.approx(trained[name], rel=1e-4)
-    assert scored["calibration"][-1] == pytest.approx(trained["calibration"][-1], rel=1e-3)
+    after_nine = [report["calibration"][-1]["mean_error_deg"] for report in (scored, trained)]
+    assert after_nine[0] == pytest.approx(after_nine[1], rel=1e-3)
 
 
 def test_the_released_angles_score_no_error(gazehatch, faces_release, tmp_path):
@@ -29,23 +31,23 @@ def test_the_released_angles_score_no_error(gazehatch, faces_release, tmp_path):
     assert report["mean_error_deg"] < 0.001 and report["mean_error_cm"] < 0.001 and report["coverage"] == 1
 
 
-def test_it_learns_the_gaze_of_faces_that_it_sees(faces_release, tmp_path):
-    """Three people are too few to predict a fourth: `benchmarks.baselines` does that."""
-    from gazehatch.baselines.full_face.evaluation import read_faces
+def test_it_learns_angles_that_the_images_show(tmp_path):
+    """Learning them from faces takes minutes, and is `python -m benchmarks.baselines --only full-face`."""
     from gazehatch.baselines.full_face.model import FullFace
+    from gazehatch.baselines.learning.examples import Examples
     from gazehatch.baselines.learning.settings import Schedule
     from gazehatch.baselines.learning.trainer import Trainer, predict
-    from gazehatch.baselines.release import ReleaseReader
     from gazehatch.cli.output import progress_bar
 
-    frames, examples = read_faces(ReleaseReader(str(faces_release)), 64)
-    gaze_rad, is_held_out = examples.columns["normalized_gaze"], examples.rows % 4 == 0
-    trainer = Trainer(Schedule(2e-3, 16, epochs=15), tmp_path, progress_bar, "cpu")
-    train, held_out = examples.where(~is_held_out), examples.where(is_held_out)
-    model = trainer.fit("", lambda: FullFace("test_byobnet", 64).scaled_to(gaze_rad), train, train.where(slice(0)))
-    misses = predict(model, held_out, trainer.device, progress_bar)["normalized_gaze"] - gaze_rad[is_held_out]
-    own_means = frames[[]].assign(pitch=gaze_rad[:, 0], yaw=gaze_rad[:, 1]).groupby(frames["participant"])
-    assert abs(misses).mean() < 0.7 * abs(gaze_rad - own_means.transform("mean").to_numpy()).mean()
+    shares = np.random.default_rng(0).uniform(0.2, 0.8, (400, 2)).astype(np.float32)
+    images = np.full((400, 32, 32, 3), 120, np.uint8)
+    images[..., :2] = 255 * shares[:, None, None]
+    gaze_rad, is_tested = (shares - 1) / 4, np.arange(400) < 50
+    examples = Examples({"face_normalized": images, "normalized_gaze": gaze_rad}, np.arange(400))
+    trainer, train = Trainer(Schedule(2e-3, 16, epochs=6), tmp_path, progress_bar, "cpu"), examples.where(~is_tested)
+    model = trainer.fit("", lambda: FullFace("test_byobnet", 32).scaled_to(gaze_rad), train, train.where(slice(0)))
+    predicted = predict(model, examples.where(is_tested), trainer.device, progress_bar)["normalized_gaze"]
+    assert abs(predicted - gaze_rad[is_tested]).mean() < abs(gaze_rad - gaze_rad.mean(axis=0)).mean() / 2
 
 
 def test_onnx_gives_the_same_angles(matches_its_export, tmp_path):
@@ -57,9 +59,8 @@ def test_onnx_gives_the_same_angles(matches_its_export, tmp_path):
 
 
 def test_a_release_without_faces_names_the_remedy(gazehatch, private_release, tmp_path):
-    assert (
-        "--config faces" in gazehatch("baseline", "full-face", private_release, *TINY, "-o", tmp_path, fails=True).err
-    )
+    outcome = gazehatch("baseline", "full-face", private_release, *TINY, "-o", tmp_path, fails=True)
+    assert "--config faces" in outcome.err
 
 
 def test_the_training_page_runs(gazehatch, faces_release, tmp_path, monkeypatch):
