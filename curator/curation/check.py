@@ -1,6 +1,6 @@
 """What a check declares, and the view of a session that it works on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -18,6 +18,7 @@ NOTABLE_SHARE = 0.2
 """A fault in this share of a session's frames is worth a curator's look."""
 
 Limits = TypeVar("Limits", bound=Thresholds)
+Result = TypeVar("Result")
 
 
 class Frames(dict[str, np.ndarray]):
@@ -26,11 +27,20 @@ class Frames(dict[str, np.ndarray]):
     def __init__(self, table: pa.Table) -> None:
         self.table = table
         self.count = len(table)
+        self.cleared_flags: set[str] = set()
+        """Those that a curator cleared on the whole session."""
         self._texts: dict[str, dict[str, np.ndarray]] = {}
+        self._results: dict[tuple[Any, ...], Any] = {}
 
     def __missing__(self, name: str) -> np.ndarray:
         self[name] = self.table[name].to_numpy().astype(float)
         return self[name]
+
+    def once(self, function: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`function(self, *arguments)`, kept for the next call, so that a check's flags and findings can share it."""
+        if (key := (function, *arguments)) not in self._results:
+            self._results[key] = function(self, *arguments)
+        return self._results[key]
 
     def rows_by_text(self, name: str) -> dict[str, np.ndarray]:
         """For each value of a text column, which frames have it."""
@@ -85,6 +95,8 @@ class Finding:
     reason: str
     fails: bool = False
     """Whether the session stays out of releases until a curator accepts it."""
+    holds: bool = False
+    """The same, where nothing is known to be wrong but evidence is lacking. The session is then held for review."""
 
 
 @dataclass(frozen=True, eq=False)

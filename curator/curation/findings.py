@@ -42,14 +42,16 @@ def _merged(*checks: Check[Any]) -> type[SessionThresholds]:
 
 
 def session_findings(frames: Frames, thresholds: SessionThresholds, setup: Setup | None = None) -> list[Finding]:
-    """Sum up one flagged session, with failures first."""
+    """Sum up one flagged session, with what keeps it out of releases first."""
+    of_checks = [finding for check in CHECKS.values() for finding in check.findings(frames, thresholds)]
     findings = [
         *_unverified(frames, setup),
+        *(finding for finding in of_checks if finding.fails),  # A cause comes before the losses that it explains.
         *_losses(frames, thresholds),
-        *(finding for check in CHECKS.values() for finding in check.findings(frames, thresholds)),
+        *(finding for finding in of_checks if not finding.fails),
         *_gaps_in_labels(frames),
     ]
-    return sorted(findings, key=lambda finding: not finding.fails)
+    return sorted(findings, key=lambda finding: (not finding.fails, not finding.holds))
 
 
 def _unverified(frames: Frames, setup: Setup | None) -> Iterator[Finding]:

@@ -15,13 +15,22 @@ from gazehatch.schemas.protocol import Thresholds
 
 VERDICT = (
     Column("unlabelled", pa.bool_(), "", "Nothing says where the person was asked to look"),
-    Column("session_failed", pa.bool_(), "", "The session failed a check, and no curator accepted this frame", False),
+    Column("session_failed", pa.bool_(), "", "The session failed a check or is held, and nobody accepted it", False),
+    Column("session_held", pa.bool_(), "", "The session is held for review, for lack of evidence of following", False),
     Column("rejected", pa.bool_(), "", "A curator rejected the frame, or its clip, session or participant", False),
     Column(
         "usable", pa.bool_(), "", "Labelled, with both eyes, no disqualifying flag, and neither failed nor rejected"
     ),
 )
-_TITLES = {NO_IRIS: "Iris not found", "unlabelled": "No label"}
+FOLLOWING = Column(
+    "following",
+    pa.string(),
+    "",
+    "Whether the session's eyes were seen to go with the target: `verified`, `unverified`, or `unchecked` where "
+    "nothing could tell. An unverified session is released only if a curator accepted it",
+    released=False,
+)
+_TITLES = {NO_IRIS: "Iris not found", "unlabelled": "No label", "session_held": "Held for review"}
 
 
 def flag_frames(stored: pa.Table, thresholds: Thresholds) -> Frames:
@@ -41,7 +50,7 @@ def clearable_flags() -> set[str]:
 
 def frame_columns() -> tuple[Column, ...]:
     """What `gazehatch frames` writes. Flags and verdict are worked out on every read, and never stored."""
-    columns = (*stored_columns(), *(check.column for check in CHECKS.values()), *VERDICT)
+    columns = (*stored_columns(), *(check.column for check in CHECKS.values()), *VERDICT, FOLLOWING)
     name, count = Counter(names(columns)).most_common(1)[0]
     if count > 1:
         raise Conflict(f"Two columns are named {name!r}. Rename the one that a plugin adds.")

@@ -12,6 +12,7 @@ from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.check import Finding
 from gazehatch.curator.curation.checks import CHECKS
+from gazehatch.curator.curation.checks.not_following import following_of
 from gazehatch.curator.curation.findings import SessionThresholds, session_findings, thresholds_model
 from gazehatch.curator.curation.flags import flag_frames, frame_schema
 from gazehatch.curator.curation.losses import verdict
@@ -76,13 +77,18 @@ def judged_frames(files: Files, record: SessionRecord) -> pa.Table:
 
 
 def judge(files: Files, record: SessionRecord) -> Judgement:
+    return judge_stored(read_stored(files, record.processed), record)
+
+
+def judge_stored(stored: pa.Table, record: SessionRecord) -> Judgement:
     session = record.processed
-    stored = without_wrong_centimetres(read_stored(files, session), session.setup)
+    stored = without_wrong_centimetres(stored, session.setup)
     frames = flag_frames(stored, record.thresholds)
+    following = following_of(frames, record.thresholds)
     overrule_flags(frames, session, record.decisions)
     findings = session_findings(frames, record.thresholds, session.setup)
     accepted, rejected = accepted_and_rejected(session, record.decisions)
-    failed = ~accepted & any(finding.fails for finding in findings)
     columns = dict(zip(stored.column_names, stored.columns, strict=True))
-    columns |= {name: frames[name] for name in CHECKS} | verdict(frames, failed, rejected)
+    columns |= {name: frames[name] for name in CHECKS} | verdict(frames, findings, accepted, rejected)
+    columns["following"] = pa.repeat(following, frames.count)
     return Judgement(pa.table(columns, schema=frame_schema()), findings)

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from gazehatch.curator.curation.check import Frames
+from gazehatch.curator.curation.check import Finding, Frames
 from gazehatch.curator.curation.checks import CHECKS
 
 NO_IRIS = "no_iris"
@@ -19,9 +19,13 @@ def is_good(frames: Frames) -> np.ndarray:
     return np.isfinite(frames.both_eyes("iris_x")).all(axis=0) & ~flagged
 
 
-def verdict(frames: Frames, session_failed: np.ndarray, rejected: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns that follow the flags."""
-    losses = {"unlabelled": ~frames.labelled, "session_failed": session_failed, "rejected": rejected}
+def verdict(
+    frames: Frames, findings: list[Finding], accepted: np.ndarray, rejected: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The columns that follow the flags. A held session has `session_failed` too, so one column keeps both out."""
+    fails, holds = any(each.fails for each in findings), any(each.holds for each in findings)
+    losses = {"unlabelled": ~frames.labelled, "session_failed": ~accepted & (fails or holds), "rejected": rejected}
+    losses["session_held"] = ~accepted & (holds and not fails)
     return losses | {"usable": is_good(frames) & ~np.any(list(losses.values()), axis=0)}
 
 
@@ -29,7 +33,7 @@ def count_losses(frames: pa.Table) -> dict[str, int]:
     """Judged frames that are not usable, each under the first reason that applies. The largest loss comes first."""
     unexplained = ~frames["usable"].to_numpy()
     losses = {}
-    for reason in ("rejected", *disqualifying_flags(), "unlabelled", "session_failed"):
+    for reason in ("rejected", *disqualifying_flags(), "unlabelled", "session_held", "session_failed"):
         lost = unexplained & frames[reason].to_numpy()
         losses[reason] = int(np.count_nonzero(lost))
         unexplained &= ~lost

@@ -1,10 +1,11 @@
 """Which decision wins: what a list of decisions, oldest first, means for each frame of a session."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 
+from gazehatch.curator.curation.check import Frames
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.schemas.sources import ProcessedSession
 from gazehatch.schemas.tables.decisions import Decision
@@ -29,12 +30,16 @@ def rows_of(session: ProcessedSession, decision: Decision) -> slice:
     return slice(0)
 
 
-def overrule_flags(flags: Mapping[str, np.ndarray], session: ProcessedSession, decisions: Iterable[Decision]) -> None:
+def overrule_flags(flags: Frames, session: ProcessedSession, decisions: Iterable[Decision]) -> None:
     """The latest decision on a flag wins, but none lifts what a check that is not clearable found."""
     found = {name: flags[name].copy() for name, check in CHECKS.items() if not check.clearable}
     for decision in decisions:
         if decision.flag is not None and decision.flag in CHECKS:
             flags[decision.flag][rows_of(session, decision)] = decision.verdict == "reject"
+            if scope_of(decision) <= SESSION:
+                (flags.cleared_flags.add if decision.verdict == "accept" else flags.cleared_flags.discard)(
+                    decision.flag
+                )
     for name, rows in found.items():
         flags[name][rows] = True
 

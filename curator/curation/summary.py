@@ -71,6 +71,8 @@ def review_status_of(record: SessionRecord, judgement: Judgement) -> ReviewStatu
         return ReviewStatus.accepted
     if any(finding.fails for finding in judgement.findings):
         return ReviewStatus.failed
+    if any(finding.holds for finding in judgement.findings):
+        return ReviewStatus.held
     return ReviewStatus.doubtful if judgement.findings else ReviewStatus.passed
 
 

@@ -1,7 +1,8 @@
-"""Two uncalibrated estimates of where the eyes point, in the target's degrees but from the camera's pixels alone.
+"""Three uncalibrated estimates of where the eyes point, in the target's degrees but from the camera's pixels alone.
 
-One is the iris's offset from the corneal reflection, as in pupil-glint trackers. The other is its offset from the eye
-corners, plus head pose. Both divide by a lever, since the angles are small.
+One is the iris's offset from the corneal reflection, as in pupil-glint trackers. Another is its offset from the eye
+corners, plus head pose. The third is the same from the face mesh's own iris and upper lid, which say more about
+vertical gaze in a small image. All are linear, since the angles are small.
 """
 
 from typing import Any
@@ -20,11 +21,14 @@ def rough_gaze(
 ) -> dict[str, np.ndarray]:
     """The gaze columns, from features and reflections. Averaging both eyes cancels their opposite offsets."""
 
+    def of_both_eyes(name: str) -> np.ndarray:
+        return np.mean([np.array(frames[f"{side}_{name}"], float) for side in SIDES], axis=0)
+
     def point(name: str) -> np.ndarray:
-        return np.mean([[np.array(frames[f"{side}_{name}_{axis}"], float) for axis in "xy"] for side in SIDES], axis=0)
+        return np.array([of_both_eyes(f"{name}_{axis}") for axis in "xy"])
 
     # The image's right is the participant's left, and its y runs down.
-    radius_px = np.mean([frames[f"{side}_iris_radius"] for side in SIDES], axis=0)
+    radius_px = of_both_eyes("iris_radius")
     deg_mm_per_px = -np.degrees(parameters.iris_radius_mm) / radius_px
     iris = point("iris")
 
@@ -34,10 +38,14 @@ def rough_gaze(
 
     corners = np.array([pc.list_element(frames["eye_bounds"], index) for index in range(8)]).reshape(4, 2, -1)
     middle = corners.mean(axis=0) * [frames["frame_width"], frames["frame_height"]]
-    head_deg = np.array([np.negative(frames["head_yaw_deg"]), frames["head_pitch_deg"]])
-    by_corners = (iris - middle) * deg_mm_per_px / parameters.corner_lever_mm + parameters.corner_head_share * head_deg
+    head_deg = parameters.corner_head_share * np.array([np.negative(frames["head_yaw_deg"]), frames["head_pitch_deg"]])
+    by_corners = (iris - middle) * deg_mm_per_px / parameters.corner_lever_mm + head_deg
+
+    offsets = point("mesh_iris")
+    offsets[1] += parameters.mesh_lid_share * (of_both_eyes("mesh_upper_lid_y") - offsets[1])
+    by_mesh = head_deg - offsets * np.array(parameters.mesh_deg_per_span)[:, None]
     return {
         f"{cue}_gaze_{axis}_deg": values
-        for cue, gaze in (("reflection", by_reflection), ("corner", by_corners))
+        for cue, gaze in (("reflection", by_reflection), ("corner", by_corners), ("mesh", by_mesh))
         for axis, values in zip("xy", gaze, strict=True)
     }

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.pipeline import work
@@ -20,6 +21,7 @@ from gazehatch.curator.storage.studies import in_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.recordings import RecordingSession
+from gazehatch.schemas.tables.summaries import ReviewStatus, SessionSummary
 from gazehatch.schemas.tables.workspace import Run
 
 SUMMARIES_PER_POLL = 100
@@ -40,6 +42,8 @@ class Outcome(Processed):
     """People whose raw clips were due for erasure, and are gone."""
     overdue: list[str]
     """Sentences about those who are due and still have theirs."""
+    kept_out: list[str]
+    """A sentence for each session of this run that failed a check or is held for review, with the cause."""
 
 
 def process(
@@ -62,7 +66,12 @@ def process(
         chosen = in_study(db, study)
         if retry:
             work.retry(db, Run.session_id.in_(select(RecordingSession.id).where(chosen)))
-    summarise = partial(_summarise, workspace)
+    finished: set[str] = set()
+
+    def summarise(session_id: str) -> None:
+        finished.add(session_id)
+        _summarise(workspace, session_id)
+
     done = process_sessions(
         workspace, chosen, workers=workers, scheduler=scheduler, on_progress=on_progress, on_session=summarise
     )
@@ -73,7 +82,8 @@ def process(
         failed = work.failed_work(db, chosen)
         left_out = [f"{name or 'all'} of session {session_id}. {error}" for name, session_id, error in failed]
         overdue = erasure.reasons + retention_reminders(db)
-    return Outcome(**vars(done), left_out=left_out, erased=erasure.erased, overdue=overdue)
+        kept_out = _kept_out(db, finished)
+    return Outcome(**vars(done), left_out=left_out, erased=erasure.erased, overdue=overdue, kept_out=kept_out)
 
 
 def keep_processing(workspace: Workspace, workers: int | None = None) -> AbstractContextManager[None]:
@@ -95,6 +105,16 @@ def keep_processing(workspace: Workspace, workers: int | None = None) -> Abstrac
             log.warning("%d participants are due for erasure, but not safely processed", len(erasure.waiting))
 
     return process_in_background(workspace, workers, on_session=partial(_summarise, workspace), after_sweep=after_sweep)
+
+
+def _kept_out(db: Session, session_ids: set[str]) -> list[str]:
+    words = {int(ReviewStatus.held): "is held for review", int(ReviewStatus.failed): "failed"}
+    found = select(SessionSummary.session_id, SessionSummary.standing, SessionSummary.reason)
+    return [
+        f"Session {session_id} {words[standing]}, and is not released until a curator accepts it. {reason}"
+        for session_id, standing, reason in db.execute(found.where(SessionSummary.standing.in_(words)))
+        if session_id in session_ids
+    ]
 
 
 def _summarise(workspace: Workspace, session_id: str) -> None:

@@ -1,4 +1,4 @@
-"""Sessions in the order that they deserve a look: failed, doubtful, passed, and within each the least usable first."""
+"""Sessions in the order that they deserve a look: held, failed, doubtful, passed; the least usable of each first."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,9 +19,10 @@ from gazehatch.schemas.tables.studies import Identity, Participant
 from gazehatch.schemas.tables.summaries import ReviewStatus, SessionSummary, SessionTerm
 
 VIEWS = {
-    "all": (ReviewStatus.failed, ReviewStatus.rejected),
-    "doubtful": (ReviewStatus.failed, ReviewStatus.doubtful),
-    "undecided": (ReviewStatus.failed, ReviewStatus.passed),
+    "all": (ReviewStatus.held, ReviewStatus.rejected),
+    "doubtful": (ReviewStatus.held, ReviewStatus.doubtful),
+    "held": (ReviewStatus.held, ReviewStatus.held),
+    "undecided": (ReviewStatus.held, ReviewStatus.passed),
     "accepted": (ReviewStatus.accepted, ReviewStatus.accepted),
     "rejected": (ReviewStatus.rejected, ReviewStatus.rejected),
 }

@@ -51,11 +51,14 @@ def queue_page(workspace: Workspace, queue: Queue, page: int) -> dict[str, Any]:
         summaries = queue.summaries(db, (page - 1) * PAGE_SESSIONS, PAGE_SESSIONS + 1)
         rows = queue_rows(db, summaries[:PAGE_SESSIONS])
     tallies = study_totals(workspace, queue.study_id).tallies
-    by_status = [tallies.get("standing", {}).get(status.name, 0) for status in ReviewStatus]
+    by_status = {status: tallies.get("standing", {}).get(status.name, 0) for status in ReviewStatus}
     return {
         "rows": rows,
         "has_more": len(summaries) > len(rows),
-        "counts": {view: sum(by_status[first : last + 1]) for view, (first, last) in VIEWS.items()},
+        "counts": {
+            view: sum(count for status, count in by_status.items() if first <= status <= last)
+            for view, (first, last) in VIEWS.items()
+        },
         "flags": sorted(tallies.get("flags", {}).keys() & CHECKS.keys()),
         "tallies": tallies,
         "traits": trait_titles(tallies, protocol),

@@ -22,7 +22,7 @@ QUEUE_COLUMNS = ("session", "participant", "standing", "frames", "usable_frames"
 
 @review.command("list")
 def list_(
-    view: Annotated[str, typer.Option(help="all, doubtful, undecided, accepted or rejected.")] = "all",
+    view: Annotated[str, typer.Option(help="all, doubtful, held, undecided, accepted or rejected.")] = "all",
     search: Annotated[str, typer.Option(help="A part of an ID, a reason or a note.")] = "",
     flag: Annotated[str | None, typer.Option(help="Only sessions in which a frame has this flag.")] = None,
     study: StudyOption = None,

@@ -11,8 +11,9 @@ from gazehatch.schemas.tables.recordings import RecordingSession
 
 
 class ReviewStatus(IntEnum):
-    """Where a session stands, in the queue's order. The first three await a decision."""
+    """Where a session stands, in the queue's order. The first four await a decision. The numbers are stored."""
 
+    held = -1
     failed = 0
     doubtful = 1
     passed = 2

@@ -77,6 +77,12 @@ def test_one_bad_measurement_raises_one_flag_on_one_frame(stored_clip, flag, col
     assert raised[raised].index.tolist() == [(30, flag)]
 
 
+def test_a_calm_face_in_compressed_video_is_not_frozen_but_a_picture_that_stands_is(stored_clip):
+    clip = stored_clip(ACROSS)
+    clip.loc[[12, 20, 21, *range(40, 46)], "picture_change"] = 0.03
+    assert flagged("frozen", clip) == list(range(40, 46))
+
+
 def test_a_second_face_is_flagged_back_to_the_count_before_it_within_its_clip(stored_clip):
     clips = stored_clip(ACROSS), stored_clip(ACROSS)
     clips[0].loc[30, "face_count"] = clips[1].loc[1, "face_count"] = 2

@@ -10,9 +10,9 @@ from gazehatch.curator.pipeline.stage import Batch, Stage
 from gazehatch.schemas.columns.column import SIDES
 from gazehatch.schemas.columns.rough_gaze import ROUGH_GAZE
 
-EYE_COLUMNS = [
-    f"{side}_{name}" for side in SIDES for name in ("iris_x", "iris_y", "iris_radius", "reflection_x", "reflection_y")
-]
+MESH_VALUES = ("mesh_iris_x", "mesh_iris_y", "mesh_upper_lid_y")
+EYE_VALUES = ("iris_x", "iris_y", "iris_radius", "reflection_x", "reflection_y", *MESH_VALUES)
+EYE_COLUMNS = [f"{side}_{name}" for side in SIDES for name in EYE_VALUES]
 
 
 def estimate_gaze(session: Inputs, parameters: RoughGazeParameters) -> Iterator[Batch]:
@@ -25,7 +25,7 @@ def estimate_gaze(session: Inputs, parameters: RoughGazeParameters) -> Iterator[
 ROUGH_GAZE_ESTIMATE = Stage(
     name="rough_gaze",
     subject="session",
-    version=2,
+    version=3,
     inputs=("frame_width", "frame_height", "eye_bounds", "head_yaw_deg", "head_pitch_deg", "distance_mm", *EYE_COLUMNS),
     columns=ROUGH_GAZE,
     parameters=RoughGazeParameters(),
