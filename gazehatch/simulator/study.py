@@ -27,7 +27,8 @@ POLL_S = 0.25
 CAST_SIZE = 8
 TROUBLES: dict[int, dict[str, Any]] = {
     3: {"attention": "distracted"},
-    5: {"room_light": 0.001, "screen_light": 0.0045, "noise": 0.5},  # So dim that the darker screens lose the eyes.
+    # So dim that the darker screens lose the eyes, with a camera that neither evens that out nor crushes shadows.
+    5: {"room_light": 0.001, "screen_light": 0.0045, "noise": 0.5, "auto_exposure": 0, "gamma": 2.2, "contrast": 0},
     6: {"attention": "glancing"},
 }
 DROP_OUT = 4
