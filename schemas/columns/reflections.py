@@ -11,7 +11,13 @@ REFLECTIONS = (
     *each_eye("reflection_y", pa.float32(), "px", _CENTRE, stored_type=pa.float64()),
     *each_eye("reflection_width", pa.float32(), "px", "Width of the reflection in the {side} eye"),
     *each_eye("reflection_height", pa.float32(), "px", "Height of the reflection in the {side} eye"),
-    *each_eye("reflection_confidence", pa.float32(), "0..1", "How well the {side} reflection matches the screen"),
+    *each_eye("reflection_confidence", pa.float32(), "0..1", "How sure the {side} reflection's match or path is"),
+    *each_eye(
+        "reflection_method",
+        pa.string(),
+        "",
+        "`single_frame` if the {side} reflection is clear in this frame alone, `temporal` if it took the frames around it",
+    ),
     Column(
         "reflection_vector",
         pa.list_(pa.float32(), 4),

@@ -30,16 +30,76 @@ class BackgroundParameters(Contract):
     """Short, so that a saccade or a blink discounts only its own frames."""
 
 
+class TemporalParameters(Contract):
+    """Matching a cornea's changes with the screen's. Evidence is a natural logarithm of odds."""
+
+    gains: tuple[float, ...] = (0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)
+    """From daylight to a dark room."""
+    gain_slack: float = 1.5
+    """A frame's gain may be off by this factor, as a tone curve makes it over pupil and iris."""
+    blur_factor: float = 1.3
+    """A change is blurred more than one image is, by the jitter between frames."""
+    samples_per_s: float = 120
+    """How many independent values a reflection's pixels give in a second."""
+    max_step_ms: float = 67
+    """Frames further apart than this are independent, and count for no more."""
+    min_evidence: float = 16
+    """From here on, a window's corneas follow the screen."""
+    max_contradiction: float = 3
+    """Evidence against a position at which it is given up."""
+    max_lone_contradiction: float = 0.5
+    """The same for a whole path that rests on single frames. A screen that holds still gives exactly none."""
+    min_screen_light: float = 0.005
+    """A darker screen leaves nothing to see, so its position would be only interpolated."""
+
+
+class PathParameters(Contract):
+    """How a reflection moves, in patch pixels. Two of them are about a centimetre of gaze on a phone."""
+
+    glide_per_root_s: float = 5.0
+    """The standard deviation of a second's random walk, which covers pursuit and the jitter of the iris's centre."""
+    saccades_per_s: float = 0.4
+    saccade_size: float = 5.0
+    """Their standard deviation."""
+    switches_per_s: float = 0.002
+    """How often a reflection comes or goes. Rare, so that a short run of chance matches is not taken for one."""
+    miss_share: float = 0.02
+    """Of frames in which a lash or a bad fit of the iris spoils the match."""
+    tolerance_px: float = 1.5
+    min_chance: float = 0.6
+    """A position is reported where the reflection is this likely to be within `tolerance_px` of the camera's pixels."""
+
+
+class ScaleParameters(Contract):
+    """Measuring the reflection's size against the predicted one."""
+
+    windows: int = 3
+    """How many windows that show the reflection are measured."""
+    max_windows: int = 8
+    """How many are tried, spread over the session."""
+    step: float = 1.15
+    """Sizes are tried in steps of this factor, up to `max_steps` either way, and the best is interpolated."""
+    max_steps: int = 4
+    probe_frames: int = 12
+    """How many eyes of a window are measured in single frames."""
+    clean_score: float = 0.94
+    """Single frames give the size from this score on. A lamp of about the screen's shape reaches 0.9."""
+    prior_spread: float = 0.3
+    """The standard deviation of the scale's logarithm. Wide, since the focal length and the screen may both be guessed."""
+
+
 class ReflectionParameters(Contract):
     """The screen's reflection. Light is linear, with white at 1, and gain is reflected light over the screen's."""
 
     background: BackgroundParameters = BackgroundParameters()
-    window_frames: int = 100
-    """Frames of one clip that are calibrated and tracked together: a few seconds, over which the room stays put."""
+    temporal: TemporalParameters = TemporalParameters()
+    path: PathParameters = PathParameters()
+    scale: ScaleParameters = ScaleParameters()
+    window_frames: int = 160
+    """The most frames of one clip that are calibrated and tracked together: a few seconds, over which the room stays put."""
     iris_radius_mm: float = EYE.iris_radius_mm
     cornea_radius_mm: float = EYE.cornea_radius_mm
     cornea_depth_mm: float = EYE.cornea_depth_mm
-    gamma: float = camera.GAMMA
     lens_blur_px: float = 0.7
     """The standard deviation of the camera's blur."""
     model_error: float = 0.05
@@ -50,28 +110,25 @@ class ReflectionParameters(Contract):
     """The standard deviation of the gain's logarithm. Tone curves and a screen's own black make it wide."""
 
     probe_frames: int = 6
-    """How many eyes of a window calibrate its gain and size."""
+    """How many eyes of a window calibrate its gain."""
     starting_gains: tuple[float, ...] = (0.03, 0.1, 0.3, 1.0)
     """From a bright room to a dark one."""
-    scale_step: float = 1.15
-    """Sizes are tried in steps of this factor, up to `max_scale_steps` either way."""
-    max_scale_steps: int = 4
-    min_scale_improvement: float = 0.025
-    """The predicted size is the same from clip to clip, so it stays unless another scores this much higher."""
 
     sure_score: float = 0.7
     """A match is sure from this score, if it also leads every other peak by `sure_lead`."""
     sure_lead: float = 0.1
     min_sure_share: float = 0.25
-    """Of a window's frames. With fewer sure matches, none is reported."""
+    """Of a window's frames. With fewer sure matches, and no change that follows the screen, none is reported."""
     min_score: float = 0.55
-    """A fainter match is accepted down to this, within `path_radius` and `max_wait_ms` of sure ones."""
+    """A fainter match is accepted down to this, within `path_radius` of the path."""
+    sharp_score: float = 0.85
+    """Below this, the room's reflections pull a frame's own match further off than the path is."""
+    score_weight: float = 8
+    """The evidence for a position from each unit of its score above `sure_score`."""
+    lone_weight: float = 12
+    """The same above `min_score`, where the screen's changes say nothing."""
     path_radius: int = 4
     """In patch pixels, which is about 2 cm of gaze."""
-    max_wait_ms: float = 750
-    change_frames: int = 3
-    """Changes of light are taken over this many frames, and remembered for about `change_memory_ms`."""
-    change_memory_ms: float = 400
     min_size_px: float = 2.0
     """A reflection shorter than this in the camera's image has no shape to know it by."""
     min_openness_share: float = 0.7

@@ -28,16 +28,27 @@ class CornealProjection:
         return CornealProjection(self.xs * scale, self.ys * scale, self.blur)
 
     def template(self, screen_light: np.ndarray) -> np.ndarray:
-        """The reflection of a thumbnail, centred, at its true size and as blurred as the camera sees it."""
-        rows, columns = screen_light.shape
-        return self._spreading(self.ys, rows) @ screen_light @ self._spreading(self.xs, columns).T
+        """The reflection of one or more thumbnails, centred, at its true size and as blurred as the camera sees it."""
+        rows, columns = screen_light.shape[-2:]
+        down, across = (
+            self._spreading(positions, count, np.arange(-reach, reach + 1))
+            for positions, count in ((self.ys, rows), (self.xs, columns))
+            for reach in [int(np.abs(positions).max() + self.blur + MARGIN + 1)]
+        )
+        return down @ screen_light @ across.T
 
-    def _spreading(self, positions: np.ndarray, count: int) -> np.ndarray:
-        """How much of each of a thumbnail's rows or columns reaches each of the template's."""
+    def draw(self, screen_lights: np.ndarray, offsets: np.ndarray, side: int) -> np.ndarray:
+        """Square images with each thumbnail's reflection at its own offset from the middle."""
+        xs, ys = np.arange(side) - side // 2 - offsets.T[..., None]
+        _, rows, columns = screen_lights.shape
+        across = self._spreading(self.xs, columns, xs).transpose(0, 2, 1)
+        return self._spreading(self.ys, rows, ys) @ screen_lights @ across
+
+    def _spreading(self, positions: np.ndarray, count: int, pixels: np.ndarray) -> np.ndarray:
+        """How much of each of a thumbnail's rows or columns reaches each of these pixels."""
         edges = np.interp(np.arange(count + 1) * (len(positions) - 1) / count, np.arange(len(positions)), positions)
-        reach = int(np.abs(positions).max() + self.blur + MARGIN + 1)
-        below = np.tanh((np.arange(-reach, reach + 1)[:, None] - edges).astype(np.float32) * (0.85 / self.blur))
-        return np.abs(below[:, 1:] - below[:, :-1]) / 2
+        below = np.tanh((pixels[..., None] - edges).astype(np.float32) * (0.85 / self.blur))
+        return np.abs(below[..., 1:] - below[..., :-1]) / 2
 
 
 def project_screen(

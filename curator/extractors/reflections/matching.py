@@ -36,9 +36,6 @@ class Match:
     """The reflection's light as a share of the screen's, if it is there."""
     score: np.ndarray
     """The correlation, less for a brightness or a position that the screen's reflection would not have."""
-    light: np.ndarray
-    """All the light within the reflection's outline."""
-    expected_light: float
 
 
 def peak(score: np.ndarray) -> tuple[int, int]:
@@ -60,9 +57,8 @@ def match(cornea: Cornea, gain: float, scale: float, parameters: ReflectionParam
     outline = (projection.size // 2 * 2 + 3).astype(int).tolist()
     # The part of a reflection that shows beside a lamp can look like another part.
     clear = np.clip(1.6 - 2 * cv2.blur(outshone.astype(np.float32), outline)[SEARCHED], 0, 1)
-    score = correlation * gain_fit(gains, gain, parameters) * clear * _position_prior(*projection.size.round().tolist())
-    within = cv2.boxFilter(np.minimum(light, 2 * gain), -1, outline, normalize=False)[SEARCHED]
-    return Match(correlation, gains, score, within, gain * float(template.sum()))
+    score = correlation * gain_fit(gains, gain, parameters) * clear * position_prior(*projection.size.round().tolist())
+    return Match(correlation, gains, score)
 
 
 def _correlate(
@@ -94,7 +90,7 @@ def gain_fit(gains: np.ndarray, expected: float, parameters: ReflectionParameter
 
 
 @lru_cache(maxsize=64)
-def _position_prior(*size: float) -> np.ndarray:
+def position_prior(*size: float) -> np.ndarray:
     """Whoever looks anywhere at the screen has its reflection near the middle of the iris."""
     across, down = (
         np.exp(-((np.maximum(np.abs(np.arange(-reach, reach + 1)) - 0.75 * extent - 0.15 * IRIS_RADIUS, 0) / 25) ** 2))
@@ -103,27 +99,14 @@ def _position_prior(*size: float) -> np.ndarray:
     return np.outer(down, across).astype(np.float32)
 
 
-def calibrate(corneas: list[Cornea], parameters: ReflectionParameters) -> tuple[float, float]:
-    """The gain from a coarse grid, then the scale by hill climbing, on a few of a window's eyes.
-
-    Gain depends on the room and the screen's setting. Scale is 1, unless focal length or screen size was guessed badly.
-    """
-    by_light = sorted(corneas, key=lambda cornea: cornea.screen_light.sum())
-    # Screens that differ in light tell their reflection from a lamp's, which stays the same.
-    ranks = np.unique(np.linspace(0.2, 0.99, parameters.probe_frames) * len(corneas) // 1).astype(int)
-    probes = [by_light[rank] for rank in ranks]
-    _, gain = max(_score(probes, gain, 1.0, parameters) for gain in parameters.starting_gains)
-    best = geometric = (*_score(probes, gain, 1.0, parameters), 1.0)
-    for step in (parameters.scale_step, 1 / parameters.scale_step):
-        for scale in (step**power for power in range(1, parameters.max_scale_steps + 1)):
-            tried = (*_score(probes, best[1], scale, parameters), scale)
-            if tried <= best:
-                break
-            best = tried
-    return (best if best[0] > geometric[0] + parameters.min_scale_improvement else geometric)[1:]
+def calibrate_gain(probes: list[Cornea], scale: float, parameters: ReflectionParameters) -> float:
+    """From a coarse grid. It depends on the room and on the screen's setting."""
+    return max(_score(probes, gain, scale, parameters) for gain in parameters.starting_gains)[1]
 
 
-def _score(probes: list[Cornea], gain: float, scale: float, parameters: ReflectionParameters) -> tuple[float, float]:
+def _score(
+    probes: list[Cornea], gain: float, scale: float, parameters: ReflectionParameters
+) -> tuple[float, float]:
     """How well one gain explains the best match of every probe, and that gain."""
     matches = [match(probe, gain, scale, parameters) for probe in probes]
     correlations = np.array([each.correlation[peak(each.score)] for each in matches])

@@ -1,14 +1,16 @@
-"""Chooses one eye's reflection in each of a run of frames, or none: a missing one does less harm than a wrong one."""
+"""Chooses each eye's reflection in each of a run of frames, or none: a missing one does less harm than a wrong one."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
-from gazehatch.curator.extractors.reflections.matching import REACH, Match, peak
+from gazehatch.curator.extractors.reflections.background import STEP
+from gazehatch.curator.extractors.reflections.matching import REACH, Match, gain_fit, peak
+from gazehatch.curator.extractors.reflections.search import EyeSearch, fit_gain
+from gazehatch.curator.extractors.reflections.sequence import EyeSequence
 
 
 @dataclass(frozen=True)
@@ -16,64 +18,93 @@ class Reflection:
     offset: np.ndarray
     """From the iris's centre, in patch pixels."""
     confidence: float
+    method: Literal["single_frame", "temporal"]
 
 
-def track(matches: list[Match], times_ms: np.ndarray, parameters: ReflectionParameters) -> list[Reflection | None]:
-    """Sure matches mark the path, and each frame takes its own best match near that path."""
-    if not matches:
-        return []
-    scores = np.stack([each.score for each in matches]) * _follows_the_screen(matches, times_ms, parameters)
-    sure = np.flatnonzero([_is_sure(score, parameters) for score in scores])
-    if len(sure) < max(1, parameters.min_sure_share * len(matches)):
-        return [None] * len(matches)
-    # A median keeps the step of a saccade, and drops a brief jump to something else.
-    positions = np.pad([peak(scores[index]) for index in sure], ((2, 2), (0, 0)), "reflect")
-    path = np.median(sliding_window_view(positions, 5, axis=0), axis=-1)
-    expected = np.column_stack([np.interp(times_ms, times_ms[sure], along) for along in path.T]).round().astype(int)
-    waits_ms = np.abs(times_ms[:, None] - times_ms[sure]).min(axis=1)
-    return [
-        _peak_near(position, score, each.correlation, parameters) if wait_ms <= parameters.max_wait_ms else None
-        for each, score, position, wait_ms in zip(matches, scores, expected.tolist(), waits_ms, strict=True)
+def track(
+    eyes: list[EyeSequence], matches: list[list[Match]], scale: float, parameters: ReflectionParameters
+) -> list[list[Reflection | None]]:
+    """For each eye and frame. Where the corneas do not show the screen's changes, only clear single frames count."""
+    searches = [EyeSearch(eye, scale, parameters) for eye in eyes]
+    gain, found = fit_gain(searches, parameters), []
+    for search, each in zip(searches, matches, strict=True):
+        chosen = _by_both(search, each, gain, parameters) if gain else _by_single_frames(search, each, parameters)
+        openness = search.eye.column("{side}_openness")
+        covered = openness < parameters.min_openness_share * np.median(openness)
+        found.append([None if hidden else reflection for hidden, reflection in zip(covered, chosen, strict=True)])
+    return found
+
+
+def _by_both(
+    search: EyeSearch, matches: list[Match], gain: float, parameters: ReflectionParameters
+) -> list[Reflection | None]:
+    """The changes mark the path. A frame's own match adds to it, and gives the position where it is sharp."""
+    scores = np.stack([each.score * np.minimum(1.5 * gain_fit(each.gain, gain, parameters), 1) for each in matches])
+    ratios = search.log_ratios(gain)
+    offsets, chances = search.locate(ratios + parameters.score_weight * _excess(scores, parameters.sure_score))
+    lit = search.eye.screen_lights.mean(axis=(1, 2)) >= parameters.temporal.min_screen_light
+    unopposed = _along(ratios, offsets) > -parameters.temporal.max_contradiction
+    chosen: list[Reflection | None] = [None] * len(matches)
+    for index in np.flatnonzero((chances >= parameters.path.min_chance) & lit):
+        own = _peak_near(offsets[index], scores[index], matches[index].correlation, parameters)
+        if own and own.confidence >= parameters.sharp_score:
+            chosen[index] = own
+        elif unopposed[index]:
+            chosen[index] = Reflection(offsets[index], float(chances[index]), "temporal")
+    return chosen
+
+
+def _by_single_frames(
+    search: EyeSearch, matches: list[Match], parameters: ReflectionParameters
+) -> list[Reflection | None]:
+    """For a screen that hardly changes. Sure matches mark the path, and a faint one counts only near it."""
+    nothing: list[Reflection | None] = [None] * len(matches)
+    scores = np.stack([each.score for each in matches])
+    if np.mean(scores.max(axis=(1, 2)) >= parameters.sure_score) < parameters.min_sure_share:
+        return nothing
+    ratios = search.log_ratios(float(np.median([each.gain[peak(each.score)] for each in matches])))
+    offsets, chances = search.locate(ratios + parameters.lone_weight * _excess(scores, parameters.min_score))
+    if search.eye.is_stills:
+        offsets, chances = np.array([peak(score)[::-1] - REACH for score in scores]), np.ones(len(scores))
+    chosen = [
+        _peak_near(offset, score, each.correlation, parameters) if chance >= parameters.path.min_chance else None
+        for offset, chance, score, each in zip(offsets, chances, scores, matches, strict=True)
     ]
+    sure = np.array([each is not None and each.method == "single_frame" for each in chosen])
+    if search.eye.is_stills:
+        chosen = [each if is_sure else None for each, is_sure in zip(chosen, sure, strict=True)]
+    # What stays lit while the screen changes is a lamp.
+    follows = _along(ratios, offsets)[sure].sum() >= -parameters.temporal.max_lone_contradiction
+    return chosen if follows and sure.mean() >= parameters.min_sure_share else nothing
 
 
-def _follows_the_screen(matches: list[Match], times_ms: np.ndarray, parameters: ReflectionParameters) -> np.ndarray:
-    """A regression of light on the screen's, for each frame and position: 1 where it follows, 0 on a lamp."""
-    light, expected = np.stack([each.light for each in matches]), np.array([each.expected_light for each in matches])
-    lag = parameters.change_frames
-    change = (expected[lag:] - expected[:-lag]).astype(np.float32)
-    # No one pair of frames may count for much, since a lid or a saccade can change the light far more.
-    products = (light[lag:] - light[:-lag]) * change[:, None, None]
-    products = products.clip(*np.multiply.outer((-1, 2), change**2)[..., None, None].astype(np.float32))
-    gaps_ms = np.abs(times_ms[:, None] - (times_ms[lag:] + times_ms[:-lag]) / 2)
-    weights = (np.exp(-gaps_ms / parameters.change_memory_ms) + 0.05).astype(np.float32)
-    followed = np.einsum("ij,jyx->iyx", weights, products)  # BLAS would start threads, which spin.
-    # While the screen holds still nothing is known, and the result of 0.85 asks for a better match.
-    doubt = float(0.15 * expected.mean()) ** 2 + 1e-12
-    slopes = (followed + 0.44 * doubt) / (weights @ change**2 + doubt)[:, None, None]
-    return np.clip((slopes - 0.1) / 0.4, 0, 1)
+def _excess(scores: np.ndarray, floor: float) -> np.ndarray:
+    """Scores above a floor, on the path's grid."""
+    return np.maximum(scores[:, ::STEP, ::STEP] - floor, 0)
 
 
-def _is_sure(score: np.ndarray, parameters: ReflectionParameters) -> bool:
-    rivals = score * (score == cv2.dilate(score, np.ones((3, 3), np.uint8)))
-    rivals[_around(peak(score), parameters.path_radius)] = 0
-    return score.max() >= max(parameters.sure_score, rivals.max() + parameters.sure_lead)
+def _along(maps: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    columns, rows = ((offsets + REACH) / STEP).round().astype(int).T
+    return maps[np.arange(len(maps)), rows, columns]
 
 
 def _peak_near(
-    position: list[int], score: np.ndarray, correlation: np.ndarray, parameters: ReflectionParameters
+    offset: np.ndarray, score: np.ndarray, correlation: np.ndarray, parameters: ReflectionParameters
 ) -> Reflection | None:
-    """The best match in a window around a position. A peak on the window's edge belongs to something outside it."""
-    window = _around(position, parameters.path_radius)
+    """The frame's own best match around an offset. A peak on the window's edge belongs to something outside it."""
+    window = _around((offset + REACH).round().astype(int).tolist()[::-1], parameters.path_radius)
     (row, column), (height, width) = peak(score[window]), score[window].shape
     y, x = row + window[0].start, column + window[1].start
     if score[y, x] < parameters.min_score or not (0 < column < width - 1 and 0 < row < height - 1):
         return None
+    rivals = score * (score == cv2.dilate(score, np.ones((3, 3), np.uint8)))
+    rivals[_around([y, x], parameters.path_radius)] = 0
+    is_sure = score[y, x] >= max(parameters.sure_score, rivals.max() + parameters.sure_lead)
     between = _subpixel_offset(*correlation[y, x - 1 : x + 2]), _subpixel_offset(*correlation[y - 1 : y + 2, x])
-    return Reflection(np.add((x, y), between) - REACH, float(score[y, x]))
+    return Reflection(np.add((x, y), between) - REACH, float(score[y, x]), "single_frame" if is_sure else "temporal")
 
 
-def _around(position: Sequence[int], radius: int) -> tuple[slice, ...]:
+def _around(position: list[int], radius: int) -> tuple[slice, ...]:
     return tuple(slice(max(index - radius, 0), index + radius + 1) for index in position)
 
 

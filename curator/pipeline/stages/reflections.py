@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
+from math import ceil
 
 import numpy as np
 
@@ -19,6 +21,8 @@ def search_reflections(session: Inputs, parameters: ReflectionParameters) -> Ite
     import cv2
 
     from gazehatch.curator.extractors.reflections import find_reflections
+    from gazehatch.curator.extractors.reflections.scale import measure_scale
+    from gazehatch.curator.extractors.reflections.sequence import Window
 
     cv2.setNumThreads(1)  # Its threads cost more than they save on images this small.
 
@@ -27,18 +31,29 @@ def search_reflections(session: Inputs, parameters: ReflectionParameters) -> Ite
         bgr = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR) if png else None
         return None if bgr is None else cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
-    for clip in session.clips:
-        for batch in clip.batches(rows=parameters.window_frames):
-            thumbnails = [decode(png) for png in batch[SCREEN_THUMBNAIL.name].to_pylist()]
-            yield find_reflections(batch, thumbnails, session.stated_setup, parameters)
+    def windows(stride: int = 1) -> Iterator[Window]:
+        batches = (batch for clip in session.clips for batch in clip.batches(rows=_window_rows(clip, parameters)))
+        for batch in islice(batches, stride // 2, None, stride):
+            yield batch, [decode(png) for png in batch[SCREEN_THUMBNAIL.name].to_pylist()]
+
+    count = sum(ceil(clip.frame_count / parameters.window_frames) for clip in session.clips)
+    scale = measure_scale(windows(max(ceil(count / parameters.scale.max_windows), 1)), session.stated_setup, parameters)
+    for window in windows():
+        yield find_reflections(*window, session.stated_setup, parameters, scale)
+
+
+def _window_rows(clip: Inputs, parameters: ReflectionParameters) -> int:
+    """Windows of equal length, since a short last one would hold too few of the screen's changes."""
+    return max(ceil(clip.frame_count / max(ceil(clip.frame_count / parameters.window_frames), 1)), 1)
 
 
 REFLECTION_SEARCH = Stage(
     name="reflections",
     subject="session",
-    version=2,
+    version=3,
     inputs=(
         "time_ms",
+        "still",
         "frame_width",
         "frame_height",
         "focal_px",

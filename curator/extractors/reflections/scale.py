@@ -1,0 +1,95 @@
+"""The reflection's size over the one that geometry predicts, measured once for a session.
+
+It is 1 unless the focal length or the screen's size is wrong, or the cornea or the iris is not of average size.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from gazehatch.curator.extractors.parameters.reflections import REFLECTION, ReflectionParameters
+from gazehatch.curator.extractors.reflections.background import GRID_SIDE, STEP
+from gazehatch.curator.extractors.reflections.matching import Match, calibrate_gain, match, peak
+from gazehatch.curator.extractors.reflections.search import EyeSearch, fit_gain
+from gazehatch.curator.extractors.reflections.sequence import EyeSequence, Window, eye_sequences, probes
+from gazehatch.schemas.setup import Setup
+
+PATH_BLUR_SHARE = 0.9
+"""Drawn along its path, a reflection is less blurred by its own movement than the search allows for."""
+PIXELS_PER_SAMPLE = 4
+"""Neighbours on the grid are alike, so about this many make one independent value."""
+
+
+def measure_scale(windows: Iterable[Window], setup: Setup, parameters: ReflectionParameters = REFLECTION) -> float:
+    """The median over the first few windows that show the reflection, or 1 if none does."""
+    scales = []
+    for window in windows:
+        eyes = eye_sequences(window, setup, parameters)
+        if eyes and (scale := _window_scale(eyes, parameters)):
+            scales.append(scale)
+        if len(scales) == parameters.scale.windows:
+            break
+    return float(np.median(scales)) if scales else 1.0
+
+
+def _window_scale(eyes: list[EyeSequence], parameters: ReflectionParameters) -> float | None:
+    """From single frames where the cornea is clean, and otherwise from its changes."""
+    corneas = probes(eyes, parameters.scale.probe_frames)
+    gain = calibrate_gain(corneas[::2], 1.0, parameters)
+
+    def correlation(scale: float) -> float:
+        return float(np.mean([each.correlation[peak(each.score)] for each in matches(scale)]))
+
+    def matches(scale: float) -> list[Match]:
+        return [match(cornea, gain, scale, parameters) for cornea in corneas]
+
+    scale = _climb(correlation, 1.0, parameters)
+    score = np.median([each.score.max() for each in matches(scale)])
+    if score >= parameters.scale.clean_score:
+        return scale
+    # The path depends a little on the size that it was sought with, so it is found again.
+    if (first := _scale_of_changes(eyes, 1.0, parameters)) is None:
+        return scale if score >= parameters.sure_score and _holds_still(eyes) else None
+    return _scale_of_changes(eyes, first, parameters) or first
+
+
+def _holds_still(eyes: list[EyeSequence]) -> bool:
+    """Whether the screen gives the changes nothing to go by. Otherwise a match that they do not bear out is a lamp."""
+    return all(eye.is_stills or np.ptp(eye.screen_lights, axis=0).mean() < 0.1 * eye.screen_lights.mean() for eye in eyes)
+
+
+def _scale_of_changes(eyes: list[EyeSequence], start: float, parameters: ReflectionParameters) -> float | None:
+    searches = [EyeSearch(eye, start, parameters) for eye in eyes]
+    if (gain := fit_gain(searches, parameters)) is None:
+        return None
+    paths = [search.locate(search.log_ratios(gain)) for search in searches]
+
+    def log_posterior(scale: float) -> float:
+        evidence = sum(_evidence(eye, *path, scale) for eye, path in zip(eyes, paths, strict=True))
+        return evidence - 0.5 * (np.log(scale) / parameters.scale.prior_spread) ** 2
+
+    return _climb(log_posterior, start, parameters)
+
+
+def _evidence(eye: EyeSequence, offsets: np.ndarray, chances: np.ndarray, scale: float) -> float:
+    """The log-likelihood ratio of the changes that a reflection of this size would make along the path."""
+    changes, projection = eye.changes, eye.grid_projection(scale)
+    sharper = replace(projection, blur=PATH_BLUR_SHARE * projection.blur)
+    expected = changes.of(sharper.draw(eye.coarse_lights, offsets / STEP, GRID_SIDE))
+    weighted = expected * changes.weights * chances[:, None, None].astype(np.float32)
+    product, energy = float(np.sum(weighted * changes.residuals)), float(np.sum(weighted * expected))
+    return max(product, 0) ** 2 / (energy + 1e-9) / (2 * PIXELS_PER_SAMPLE)
+
+
+def _climb(score_of: Callable[[float], float], start: float, parameters: ReflectionParameters) -> float:
+    """Hill climbing, then the top of a parabola fitted around the best step, which evens out a rough score."""
+    step, limit = parameters.scale.step, parameters.scale.max_steps
+    score = cache(lambda power: score_of(start * step**power))
+    power = 0
+    while (best := max((power, power - 1, power + 1), key=score)) != power and abs(best) <= limit:
+        power = best
+    around = np.linspace(-1, 1, 5)
+    curvature, slope, _ = np.polyfit(around, [score(power + each) for each in around.tolist()], 2)
+    return float(start * step ** (power + np.clip(slope / max(-2 * curvature, 1e-9), -1, 1)))

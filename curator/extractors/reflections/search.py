@@ -1,0 +1,51 @@
+"""Whether a window's corneas follow the screen's changes, at what gain, and along which path."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
+from gazehatch.curator.extractors.reflections.background import STEP, gaussian_matrix
+from gazehatch.curator.extractors.reflections.cornea import IRIS_RADIUS
+from gazehatch.curator.extractors.reflections.matching import position_prior
+from gazehatch.curator.extractors.reflections.path import PathModel
+from gazehatch.curator.extractors.reflections.sequence import EyeSequence
+from gazehatch.curator.extractors.reflections.temporal import XS, YS, match_changes
+
+
+class EyeSearch:
+    """One eye's temporal match, and the model of its path."""
+
+    def __init__(self, eye: EyeSequence, scale: float, parameters: ReflectionParameters) -> None:
+        self.eye, self._parameters = eye, parameters
+        projection = eye.grid_projection(scale)
+        prior = position_prior(*(projection.size * STEP).round().tolist())[::STEP, ::STEP]
+        self.model = PathModel(eye.times_ms, prior, parameters.path)
+        self._match = match_changes(eye.changes, projection, eye.screen_lights)
+        # Frames that come faster are not independent, so each counts for less.
+        step_ms = float(np.median(np.diff(eye.times_ms))) if len(eye.rows) > 1 and not eye.is_stills else 0
+        self._samples = parameters.temporal.samples_per_s * min(step_ms, parameters.temporal.max_step_ms) / 1000
+
+    def log_ratios(self, gain: float) -> np.ndarray:
+        """The evidence for a reflection of this gain, for each frame and searched position."""
+        return self._samples * self._match.log_likelihood_ratios(gain, self._parameters.temporal)
+
+    def locate(self, log_ratios: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each frame's likeliest offset in patch pixels, and the probability that the reflection is near it."""
+        posterior = self.model.posterior(log_ratios)
+        tolerance = self._parameters.path.tolerance_px * IRIS_RADIUS / float(np.median(self.eye.radii_px))
+        radius = max(tolerance / STEP, 1.5)
+        down, across = (gaussian_matrix(len(along), round(radius / 2, 1)) for along in (YS, XS))
+        rows, columns = np.divmod((down @ posterior @ across.T).reshape(len(posterior), -1).argmax(axis=1), len(XS))
+        squares = (YS - YS[rows, None])[:, :, None] ** 2 + (XS - XS[columns, None])[:, None] ** 2
+        near = posterior * (squares <= (radius + 0.5) ** 2)
+        chances = near.sum(axis=(1, 2))
+        sums = np.column_stack([near.sum(axis=1) @ XS, near.sum(axis=2) @ YS])
+        return STEP * sums / np.maximum(chances, 1e-30)[:, None], chances.clip(0, 1)
+
+
+def fit_gain(searches: list[EyeSearch], parameters: ReflectionParameters) -> float | None:
+    """The gain at which the corneas follow the screen, or None. Both eyes mirror one screen, so they share it."""
+    gains = parameters.temporal.gains
+    evidence = sum(each.model.evidence(np.array([each.log_ratios(gain) for gain in gains])) for each in searches)
+    return gains[int(np.argmax(evidence))] if np.max(evidence) >= parameters.temporal.min_evidence else None

@@ -1,0 +1,61 @@
+"""Temporal matching: whether the change in a cornea, at each position, is the one that the screen would make."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from gazehatch.curator.extractors.parameters.reflections import TemporalParameters
+from gazehatch.curator.extractors.reflections.background import GRID_SIDE, STEP, Changes
+from gazehatch.curator.extractors.reflections.corneal_projection import CornealProjection
+from gazehatch.curator.extractors.reflections.matching import REACH
+
+XS, YS = (np.arange(-reach, reach + 1) for reach in REACH // STEP)
+"""The searched positions, in grid pixels from the iris's centre."""
+GRID = np.arange(GRID_SIDE) - GRID_SIDE // 2
+
+
+@dataclass(frozen=True)
+class TemporalMatch:
+    """The weighted sums of a regression of the residuals on the template's, for each frame and searched position."""
+
+    products: np.ndarray
+    template_energy: np.ndarray
+    energy: np.ndarray
+    noise_energy: np.ndarray
+
+    def log_likelihood_ratios(self, gain: float, parameters: TemporalParameters) -> np.ndarray:
+        """Of a reflection against none, for each sample. The variance is left unknown, as in Student's t."""
+        slack = parameters.gain_slack
+        gains = np.clip(self.products / self.template_energy, gain / slack, gain * slack)
+        left = self.energy - gains * (2 * self.products - gains * self.template_energy)
+        return np.log(self.energy / np.maximum(left, self.noise_energy))
+
+
+def match_changes(changes: Changes, projection: CornealProjection, screen_lights: np.ndarray) -> TemporalMatch:
+    """`projection` is in grid pixels. The reflection is taken to be where it was in the frame's neighbours."""
+    templates = changes.of(projection.template(screen_lights))
+    half_size = np.round(projection.size / 2 + projection.blur + 1)
+    across, down = (
+        (np.abs(positions[:, None] - GRID) <= half).astype(np.float32)
+        for positions, half in zip((XS, YS), half_size, strict=True)
+    )
+    weights, residuals = changes.weights, changes.residuals
+    noise_energy = down @ (weights * changes.noise) @ across.T
+    return TemporalMatch(
+        _correlate(weights * residuals, templates),
+        np.maximum(_correlate(weights, templates**2), 1e-6),
+        down @ (weights * residuals**2) @ across.T + noise_energy,
+        noise_energy,
+    )
+
+
+def _correlate(images: np.ndarray, kernels: np.ndarray) -> np.ndarray:
+    """Each image with its own kernel, centred on each searched position."""
+    top, left = np.array(kernels.shape[1:]) // 2
+    shape = [
+        fft.next_fast_len(max(GRID_SIDE, GRID[-1] + along[-1] + half + 1, 2 * half + 1), real=True)
+        for along, half in ((YS, top), (XS, left))
+    ]
+    circular = fft.irfft2(fft.rfft2(images, shape) * fft.rfft2(kernels, shape).conj(), shape)
+    return circular[:, (YS + GRID[-1] - top) % shape[0]][..., (XS + GRID[-1] - left) % shape[1]]
