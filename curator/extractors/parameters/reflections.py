@@ -35,15 +35,17 @@ class TemporalParameters(Contract):
 
     gains: tuple[float, ...] = (0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)
     """From daylight to a dark room."""
-    gain_slack: float = 1.5
+    gain_slack: float = 1.3
     """A frame's gain may be off by this factor, as a tone curve makes it over pupil and iris."""
-    blur_factor: float = 1.3
+    margin: float = 1.0
+    """Grid pixels around the blurred reflection, over which the variance is estimated too."""
+    blur_factor: float = 1.1
     """A change is blurred more than one image is, by the jitter between frames."""
     samples_per_s: float = 120
     """How many independent values a reflection's pixels give in a second."""
     max_step_ms: float = 67
     """Frames further apart than this are independent, and count for no more."""
-    min_evidence: float = 16
+    min_evidence: float = 12
     """From here on, a window's corneas follow the screen."""
     max_contradiction: float = 3
     """Evidence against a position at which it is given up."""
@@ -56,7 +58,7 @@ class TemporalParameters(Contract):
 class PathParameters(Contract):
     """How a reflection moves, in patch pixels. Two of them are about a centimetre of gaze on a phone."""
 
-    glide_per_root_s: float = 5.0
+    glide_per_root_s: float = 4.2
     """The standard deviation of a second's random walk, which covers pursuit and the jitter of the iris's centre."""
     saccades_per_s: float = 0.4
     saccade_size: float = 5.0
@@ -65,6 +67,10 @@ class PathParameters(Contract):
     """How often a reflection comes or goes. Rare, so that a short run of chance matches is not taken for one."""
     miss_share: float = 0.02
     """Of frames in which a lash or a bad fit of the iris spoils the match."""
+    eye_gap: float = 2.5
+    """The standard deviation of the two eyes' offsets around their usual difference."""
+    partner_weight: float = 0.7
+    """How much the other eye's evidence counts."""
     tolerance_px: float = 1.5
     min_chance: float = 0.6
     """A position is reported where the reflection is this likely to be within `tolerance_px` of the camera's pixels."""
@@ -82,8 +88,10 @@ class ScaleParameters(Contract):
     max_steps: int = 4
     probe_frames: int = 12
     """How many eyes of a window are measured in single frames."""
-    clean_score: float = 0.94
-    """Single frames give the size from this score on. A lamp of about the screen's shape reaches 0.9."""
+    edge_loss_px: float = 0.25
+    """How much smaller a bright spot looks. Scaling and compression blur after the tone curve, which eats its edges."""
+    edge_error_px: float = 0.4
+    """How much that differs between cameras."""
     prior_spread: float = 0.3
     """The standard deviation of the scale's logarithm. Wide, since the focal length and the screen may both be guessed."""
 
@@ -123,6 +131,10 @@ class ReflectionParameters(Contract):
     """A fainter match is accepted down to this, within `path_radius` of the path."""
     sharp_score: float = 0.85
     """Below this, the room's reflections pull a frame's own match further off than the path is."""
+    clean_score: float = 0.92
+    """From here on a match needs no change to bear it out. A lamp of about the screen's shape reaches 0.9."""
+    min_change: float = 0.1
+    """A screen holds still while its light varies by less than this share."""
     score_weight: float = 8
     """The evidence for a position from each unit of its score above `sure_score`."""
     lone_weight: float = 12

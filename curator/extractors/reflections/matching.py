@@ -104,9 +104,7 @@ def calibrate_gain(probes: list[Cornea], scale: float, parameters: ReflectionPar
     return max(_score(probes, gain, scale, parameters) for gain in parameters.starting_gains)[1]
 
 
-def _score(
-    probes: list[Cornea], gain: float, scale: float, parameters: ReflectionParameters
-) -> tuple[float, float]:
+def _score(probes: list[Cornea], gain: float, scale: float, parameters: ReflectionParameters) -> tuple[float, float]:
     """How well one gain explains the best match of every probe, and that gain."""
     matches = [match(probe, gain, scale, parameters) for probe in probes]
     correlations = np.array([each.correlation[peak(each.score)] for each in matches])

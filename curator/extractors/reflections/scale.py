@@ -4,20 +4,17 @@ It is 1 unless the focal length or the screen's size is wrong, or the cornea or 
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from gazehatch.curator.extractors.parameters.reflections import REFLECTION, ReflectionParameters
-from gazehatch.curator.extractors.reflections.background import GRID_SIDE, STEP
+from gazehatch.curator.extractors.parameters.reflections import REFLECTION, ReflectionParameters, ScaleParameters
+from gazehatch.curator.extractors.reflections.background import GRID_IRIS_RADIUS, GRID_SIDE, STEP
 from gazehatch.curator.extractors.reflections.matching import Match, calibrate_gain, match, peak
 from gazehatch.curator.extractors.reflections.search import EyeSearch, fit_gain
 from gazehatch.curator.extractors.reflections.sequence import EyeSequence, Window, eye_sequences, probes
 from gazehatch.schemas.setup import Setup
 
-PATH_BLUR_SHARE = 0.9
-"""Drawn along its path, a reflection is less blurred by its own movement than the search allows for."""
 PIXELS_PER_SAMPLE = 4
 """Neighbours on the grid are alike, so about this many make one independent value."""
 
@@ -47,17 +44,20 @@ def _window_scale(eyes: list[EyeSequence], parameters: ReflectionParameters) -> 
 
     scale = _climb(correlation, 1.0, parameters)
     score = np.median([each.score.max() for each in matches(scale)])
-    if score >= parameters.scale.clean_score:
+    scale = _allow_for_edges(scale, eyes[0], parameters.scale)
+    if score >= parameters.clean_score:
         return scale
     # The path depends a little on the size that it was sought with, so it is found again.
     if (first := _scale_of_changes(eyes, 1.0, parameters)) is None:
-        return scale if score >= parameters.sure_score and _holds_still(eyes) else None
+        return scale if score >= parameters.sure_score and eyes[0].screen_holds_still else None
     return _scale_of_changes(eyes, first, parameters) or first
 
 
-def _holds_still(eyes: list[EyeSequence]) -> bool:
-    """Whether the screen gives the changes nothing to go by. Otherwise a match that they do not bear out is a lamp."""
-    return all(eye.is_stills or np.ptp(eye.screen_lights, axis=0).mean() < 0.1 * eye.screen_lights.mean() for eye in eyes)
+def _allow_for_edges(scale: float, eye: EyeSequence, parameters: ScaleParameters) -> float:
+    """A camera moves a bright spot's edges, which matters less the larger it is. Geometry decides the rest."""
+    size_px = float(np.sqrt(eye.grid_projection(scale).size.prod()) * np.median(eye.radii_px)) / GRID_IRIS_RADIUS + 1e-6
+    trust = 1 / (1 + (parameters.edge_error_px / size_px / parameters.prior_spread) ** 2)
+    return float((scale * (1 + parameters.edge_loss_px / size_px)) ** trust)
 
 
 def _scale_of_changes(eyes: list[EyeSequence], start: float, parameters: ReflectionParameters) -> float | None:
@@ -76,8 +76,7 @@ def _scale_of_changes(eyes: list[EyeSequence], start: float, parameters: Reflect
 def _evidence(eye: EyeSequence, offsets: np.ndarray, chances: np.ndarray, scale: float) -> float:
     """The log-likelihood ratio of the changes that a reflection of this size would make along the path."""
     changes, projection = eye.changes, eye.grid_projection(scale)
-    sharper = replace(projection, blur=PATH_BLUR_SHARE * projection.blur)
-    expected = changes.of(sharper.draw(eye.coarse_lights, offsets / STEP, GRID_SIDE))
+    expected = changes.of(projection.draw(eye.coarse_lights, offsets / STEP, GRID_SIDE))
     weighted = expected * changes.weights * chances[:, None, None].astype(np.float32)
     product, energy = float(np.sum(weighted * changes.residuals)), float(np.sum(weighted * expected))
     return max(product, 0) ** 2 / (energy + 1e-9) / (2 * PIXELS_PER_SAMPLE)

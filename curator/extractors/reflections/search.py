@@ -1,13 +1,12 @@
 """Whether a window's corneas follow the screen's changes, at what gain, and along which path."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from scipy import fft
 
-from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
+from gazehatch.curator.extractors.parameters.reflections import PathParameters, ReflectionParameters
 from gazehatch.curator.extractors.reflections.background import STEP, gaussian_matrix
 from gazehatch.curator.extractors.reflections.cornea import IRIS_RADIUS
-from gazehatch.curator.extractors.reflections.matching import position_prior
+from gazehatch.curator.extractors.reflections.matching import peak, position_prior
 from gazehatch.curator.extractors.reflections.path import PathModel
 from gazehatch.curator.extractors.reflections.sequence import EyeSequence
 from gazehatch.curator.extractors.reflections.temporal import XS, YS, match_changes
@@ -21,7 +20,7 @@ class EyeSearch:
         projection = eye.grid_projection(scale)
         prior = position_prior(*(projection.size * STEP).round().tolist())[::STEP, ::STEP]
         self.model = PathModel(eye.times_ms, prior, parameters.path)
-        self._match = match_changes(eye.changes, projection, eye.screen_lights)
+        self._match = match_changes(eye.changes, projection, eye.screen_lights, parameters.temporal.margin)
         # Frames that come faster are not independent, so each counts for less.
         step_ms = float(np.median(np.diff(eye.times_ms))) if len(eye.rows) > 1 and not eye.is_stills else 0
         self._samples = parameters.temporal.samples_per_s * min(step_ms, parameters.temporal.max_step_ms) / 1000
@@ -49,3 +48,29 @@ def fit_gain(searches: list[EyeSearch], parameters: ReflectionParameters) -> flo
     gains = parameters.temporal.gains
     evidence = sum(each.model.evidence(np.array([each.log_ratios(gain) for gain in gains])) for each in searches)
     return gains[int(np.argmax(evidence))] if np.max(evidence) >= parameters.temporal.min_evidence else None
+
+
+def partner_evidence(searches: list[EyeSearch], log_ratios: list[np.ndarray], parameters: PathParameters) -> list:
+    """What each eye's evidence says of the other. They turn together, so their offsets keep one difference."""
+    if len(searches) < 2:
+        return [0.0] * len(searches)
+    _, *shared = np.intersect1d(*(search.eye.indices for search in searches), return_indices=True)
+    left, right = (
+        search.model.posterior(each)[frames] for search, each, frames in zip(searches, log_ratios, shared, strict=True)
+    )
+    # Each eye's reflection lies toward the nose, so the left eye's is further left in the image.
+    down, across = (np.arange(1 - len(along), len(along)) for along in (YS, XS))
+    prior = np.outer(np.exp(-0.5 * (down / 2.0) ** 2), np.exp(-0.5 * ((across + 3) / 4.0) ** 2))
+    shape = prior.shape
+    overlap = fft.irfft2((fft.rfft2(left, shape) * fft.rfft2(right, shape).conj()).sum(axis=0), shape)
+    row, column = peak(fft.fftshift(overlap) * prior)
+    sigma = parameters.eye_gap / STEP
+    to_left = [
+        np.exp(-0.5 * ((along[:, None] - along - gap) / sigma) ** 2).astype(np.float32) / np.float32(sigma * 2.5066)
+        for along, gap in ((YS, down[row]), (XS, across[column]))
+    ]
+    found = [np.zeros_like(each) for each in log_ratios]
+    for own, other, (rows, columns) in ((0, 1, to_left), (1, 0, [each.T for each in to_left])):
+        ratios = np.exp(log_ratios[other][shared[other]].clip(-20, 20))
+        found[own][shared[own]] = parameters.partner_weight * np.log(rows @ (ratios - 1) @ columns.T + 1.05)
+    return found

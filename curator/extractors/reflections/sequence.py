@@ -52,6 +52,12 @@ class EyeSequence:
         """Stills have no neighbours, so nothing is carried from one to the next."""
         return bool(self.rows[0].get("still"))
 
+    @property
+    def screen_holds_still(self) -> bool:
+        """Whether there is no change to tell its reflection from a lamp by."""
+        lights = self.coarse_lights
+        return self.is_stills or bool(np.ptp(lights, axis=0).mean() < self.parameters.min_change * lights.mean())
+
     @cached_property
     def coarse_lights(self) -> np.ndarray:
         """The screens in no more detail than the grid of `changes` can show."""

@@ -32,22 +32,31 @@ class TemporalMatch:
         return np.log(self.energy / np.maximum(left, self.noise_energy))
 
 
-def match_changes(changes: Changes, projection: CornealProjection, screen_lights: np.ndarray) -> TemporalMatch:
+def match_changes(
+    changes: Changes, projection: CornealProjection, screen_lights: np.ndarray, margin: float
+) -> TemporalMatch:
     """`projection` is in grid pixels. The reflection is taken to be where it was in the frame's neighbours."""
     templates = changes.of(projection.template(screen_lights))
-    half_size = np.round(projection.size / 2 + projection.blur + 1)
-    across, down = (
-        (np.abs(positions[:, None] - GRID) <= half).astype(np.float32)
-        for positions, half in zip((XS, YS), half_size, strict=True)
+    half_width, half_height = projection.size / 2 + projection.blur + margin
+    _, height, width = templates.shape
+    # The templates are cut to the box too, or they would explain more than is in it.
+    half_width, half_height = min(half_width, width // 2), min(half_height, height // 2)
+    box = np.outer(
+        _inside(np.arange(height) - height // 2, half_height), _inside(np.arange(width) - width // 2, half_width)
     )
+    across, down = _inside(XS[:, None] - GRID, half_width), _inside(YS[:, None] - GRID, half_height)
     weights, residuals = changes.weights, changes.residuals
     noise_energy = down @ (weights * changes.noise) @ across.T
     return TemporalMatch(
-        _correlate(weights * residuals, templates),
-        np.maximum(_correlate(weights, templates**2), 1e-6),
+        _correlate(weights * residuals, box * templates),
+        np.maximum(_correlate(weights, box * templates**2), 1e-6),
         down @ (weights * residuals**2) @ across.T + noise_energy,
         noise_energy,
     )
+
+
+def _inside(offsets: np.ndarray, half_size: float) -> np.ndarray:
+    return np.clip(half_size + 1 - np.abs(offsets), 0, 1).astype(np.float32)
 
 
 def _correlate(images: np.ndarray, kernels: np.ndarray) -> np.ndarray:

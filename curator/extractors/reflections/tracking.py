@@ -9,7 +9,7 @@ import numpy as np
 from gazehatch.curator.extractors.parameters.reflections import ReflectionParameters
 from gazehatch.curator.extractors.reflections.background import STEP
 from gazehatch.curator.extractors.reflections.matching import REACH, Match, gain_fit, peak
-from gazehatch.curator.extractors.reflections.search import EyeSearch, fit_gain
+from gazehatch.curator.extractors.reflections.search import EyeSearch, fit_gain, partner_evidence
 from gazehatch.curator.extractors.reflections.sequence import EyeSequence
 
 
@@ -26,22 +26,35 @@ def track(
 ) -> list[list[Reflection | None]]:
     """For each eye and frame. Where the corneas do not show the screen's changes, only clear single frames count."""
     searches = [EyeSearch(eye, scale, parameters) for eye in eyes]
-    gain, found = fit_gain(searches, parameters), []
-    for search, each in zip(searches, matches, strict=True):
-        chosen = _by_both(search, each, gain, parameters) if gain else _by_single_frames(search, each, parameters)
-        openness = search.eye.column("{side}_openness")
-        covered = openness < parameters.min_openness_share * np.median(openness)
-        found.append([None if hidden else reflection for hidden, reflection in zip(covered, chosen, strict=True)])
+    if gain := fit_gain(searches, parameters):
+        ratios = [search.log_ratios(gain) for search in searches]
+        partners = partner_evidence(searches, ratios, parameters.path)
+        found = [
+            _by_both(search, each, own, other, gain, parameters)
+            for search, each, own, other in zip(searches, matches, ratios, partners, strict=True)
+        ]
+    else:
+        found = [_by_single_frames(search, each, parameters) for search, each in zip(searches, matches, strict=True)]
+    for eye, chosen in zip(eyes, found, strict=True):
+        openness = eye.column("{side}_openness")
+        for index in np.flatnonzero(openness < parameters.min_openness_share * np.median(openness)):
+            chosen[index] = None
     return found
 
 
 def _by_both(
-    search: EyeSearch, matches: list[Match], gain: float, parameters: ReflectionParameters
+    search: EyeSearch,
+    matches: list[Match],
+    ratios: np.ndarray,
+    partner: np.ndarray,
+    gain: float,
+    parameters: ReflectionParameters,
 ) -> list[Reflection | None]:
     """The changes mark the path. A frame's own match adds to it, and gives the position where it is sharp."""
     scores = np.stack([each.score * np.minimum(1.5 * gain_fit(each.gain, gain, parameters), 1) for each in matches])
-    ratios = search.log_ratios(gain)
-    offsets, chances = search.locate(ratios + parameters.score_weight * _excess(scores, parameters.sure_score))
+    offsets, chances = search.locate(
+        ratios + partner + parameters.score_weight * _excess(scores, parameters.sure_score)
+    )
     lit = search.eye.screen_lights.mean(axis=(1, 2)) >= parameters.temporal.min_screen_light
     unopposed = _along(ratios, offsets) > -parameters.temporal.max_contradiction
     chosen: list[Reflection | None] = [None] * len(matches)
@@ -60,7 +73,8 @@ def _by_single_frames(
     """For a screen that hardly changes. Sure matches mark the path, and a faint one counts only near it."""
     nothing: list[Reflection | None] = [None] * len(matches)
     scores = np.stack([each.score for each in matches])
-    if np.mean(scores.max(axis=(1, 2)) >= parameters.sure_score) < parameters.min_sure_share:
+    needed = parameters.sure_score if search.eye.screen_holds_still else parameters.clean_score
+    if np.mean(scores.max(axis=(1, 2)) >= needed) < parameters.min_sure_share:
         return nothing
     ratios = search.log_ratios(float(np.median([each.gain[peak(each.score)] for each in matches])))
     offsets, chances = search.locate(ratios + parameters.lone_weight * _excess(scores, parameters.min_score))
