@@ -16,7 +16,7 @@ REFLECTIONS = (
         "reflection_method",
         pa.string(),
         "",
-        "`single_frame` if the {side} reflection is clear in this frame alone, `temporal` if it took the frames around it",
+        "`single_frame` if the {side} reflection is clear in this frame alone, `temporal` if it took others too",
     ),
     Column(
         "reflection_vector",

@@ -93,7 +93,7 @@ class ScaleParameters(Contract):
     edge_error_px: float = 0.4
     """How much that differs between cameras."""
     prior_spread: float = 0.3
-    """The standard deviation of the scale's logarithm. Wide, since the focal length and the screen may both be guessed."""
+    """The standard deviation of the scale's logarithm. Wide, since focal length and screen may be guessed."""
 
 
 class ReflectionParameters(Contract):
@@ -104,7 +104,7 @@ class ReflectionParameters(Contract):
     path: PathParameters = PathParameters()
     scale: ScaleParameters = ScaleParameters()
     window_frames: int = 160
-    """The most frames of one clip that are calibrated and tracked together: a few seconds, over which the room stays put."""
+    """The most frames of a clip that are tracked together: a few seconds, over which the room stays put."""
     iris_radius_mm: float = EYE.iris_radius_mm
     cornea_radius_mm: float = EYE.cornea_radius_mm
     cornea_depth_mm: float = EYE.cornea_depth_mm
