@@ -129,7 +129,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="A folder with the public sets of real faces.")
     parser.add_argument("--shared", type=Path, help="A folder with the reference data.")
     arguments = parser.parse_args()
-    print_rows(rows(arguments.data, arguments.shared))
+    print_rows(rows(arguments.data, arguments.shared), as_json=False)
 
 
 if __name__ == "__main__":

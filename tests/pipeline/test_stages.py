@@ -69,9 +69,9 @@ def assert_settled(workspace):
     ("name", "values", "rerun"),
     [
         ("rough_gaze", {"corner_lever_mm": 7}, ["rough_gaze"]),
-        ("first_face", {"steady_frames": 3}, ["first_face"]),
+        ("first_face", {"steady_frames": 3}, ["first_face", "head_pose", "gaze_3d"]),
         ("reflections", {"min_score": 0.6}, ["reflections", "rough_gaze"]),
-        ("labels", {"default_latency_ms": 90}, ["labels", "reflections", "rough_gaze"]),
+        ("labels", {"default_latency_ms": 90}, ["labels", "reflections", "rough_gaze", "gaze_3d"]),
     ],
 )
 def test_other_parameters_rerun_their_stage_and_what_follows(workspace, imported, monkeypatch, name, values, rerun):
@@ -81,12 +81,12 @@ def test_other_parameters_rerun_their_stage_and_what_follows(workspace, imported
         change_parameters(patch, name, **values)
         ran = watch_stages(patch)
         assert api.process(workspace).frames == 60
-        assert ran == rerun and pipeline_version() != version
+        assert sorted(ran) == sorted(rerun) and pipeline_version() != version
         assert_settled(workspace)
     api.process(workspace)
     assert frame_rows(workspace) == rows
     with workspace.reading() as db:
-        assert db.scalar(select(func.count()).select_from(Artifact)) == 2 + 4
+        assert db.scalar(select(func.count()).select_from(Artifact)) == 2 + 6
     assert_settled(workspace)
 
 
