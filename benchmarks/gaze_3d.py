@@ -17,7 +17,7 @@ from gazehatch.simulator.truth import vectors
 
 CASES = {"phone": (), "mirrored": ("mirrored",), "camera at the bottom": ("camera_below",), "webcam": ("webcam",)}
 FIRST_SEED = 1000
-"""The pitch gain was fitted to other people."""
+"""The head fit's correction was fitted to other people."""
 
 
 def label_errors(folder: Path, seed: int, *cases: str) -> pd.DataFrame:

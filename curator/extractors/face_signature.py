@@ -14,6 +14,8 @@ HALF_SIZE = (20, 48)
 OVERSAMPLING = 3
 EDGE_MARGIN = np.ones((11, 11), np.uint8)
 """Within 15 mm of the frame's edge the landmarks are guesses, so what is there counts as unseen."""
+BRIDGE_ROW, MOUTH_ROW = 18, 36
+"""Without a mouth to see, the landmarks squeeze the lower face, and only what is above the cheeks holds."""
 UNSEEN = -128
 """Stored for a sample that lies outside the frame on both sides of the face."""
 
@@ -65,5 +67,7 @@ def _contrast(grey: np.ndarray, grid: np.ndarray, parameters: SignatureParameter
     fine, coarse = (cv2.GaussianBlur(face, (0, 0), sigma) for sigma in parameters.band_sigmas)
     middles = np.ascontiguousarray(pixels[1::OVERSAMPLING, 1::OVERSAMPLING])
     seen = cv2.erode(cv2.inRange(middles, np.zeros(2), np.array(grey.shape[::-1]) - 1.0), EDGE_MARGIN)
+    if not seen[MOUTH_ROW, 0]:
+        seen[BRIDGE_ROW:] = 0
     typical = cv2.mean(np.abs(fine - coarse), seen)[0]
     return np.tanh((fine - coarse) / (2 * typical + 1e-6)), seen / np.float32(255)

@@ -13,7 +13,7 @@ from gazehatch.curator.geometry.rotations import rodrigues_vectors
 
 def head_columns(face: Landmarks, camera: np.ndarray) -> dict[str, Any]:
     """From landmarks in the whole frame's pixels, and its camera matrix."""
-    names = ("right_eye_corners", "left_eye_corners", "nose_base", "mouth_corners")
+    names = ("right_eye_corners", "left_eye_corners", "nose_base", "mouth_corners", "ears")
     rotation, *positions = fit_head(np.concatenate([face[name] for name in names]), camera)
     return {
         HEAD_FIT.name: np.concatenate([rodrigues_vectors(rotation), *positions]).tolist(),

@@ -36,7 +36,7 @@ class Landmarks:
     forehead, nose_tip, chin, {side}_iris_centre   One point each
     {side}_iris_sides, {side}_eye_corners          Two each. Corners come image-left first
     {side}_upper_lid, {side}_lower_lid             Points that face each other across the opening
-    nose_base, mouth_corners                       Two each, image-left first
+    nose_base, mouth_corners, ears                 Two each, image-left first
     rigid_groups                                   By the right eye, left eye and nose: moved by neither lids nor lips
     half_grids                                     Rows x sides x columns: an even grid on each half, inside the outline
     """

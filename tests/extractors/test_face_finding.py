@@ -63,7 +63,7 @@ def test_the_eyes_are_found_wherever_the_edge_cuts_a_face_of_any_size(finder, pl
 def test_pictures_without_a_face_have_none(finder):
     from skimage import data
 
-    for image in (data.coffee(), data.rocket(), cv2.cvtColor(data.coins(), cv2.COLOR_GRAY2RGB)):
+    for image in (data.coffee(), data.rocket(), cv2.cvtColor(data.gravel(), cv2.COLOR_GRAY2RGB)):
         assert finder.find(image).face_count == 0
 
 

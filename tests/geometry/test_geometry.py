@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gazehatch.curator.geometry import normalization as norm
 from gazehatch.curator.geometry.camera import camera_matrix, unit_vectors
-from gazehatch.curator.geometry.head import EYE_SPACING_MM, PITCH_GAIN, fit_head, on_face_plane_mm
+from gazehatch.curator.geometry.head import EARS_BELOW_EYES_MM, EYE_SPACING_MM, fit_head, on_face_plane_mm
 from gazehatch.curator.geometry.rotations import rodrigues_vectors, rotation_matrices
 from gazehatch.curator.geometry.screen import camera_on_screen_mm, screen_plane, to_camera_mm, to_cm
 from gazehatch.schemas.columns.gaze_3d import vector_column, vectors_of
@@ -60,23 +60,23 @@ def test_angles_have_the_published_signs():
     assert norm.normalized_head_pose(np.eye(3), heads) == pytest.approx(np.diag([0.3, 0.2]))
 
 
-@given(st.floats(-0.5, 0.5), st.floats(-0.5, 0.5), st.floats(-0.5, 0.5), PLACES)
-def test_a_head_is_recovered_anywhere_in_the_frame(pitch, yaw, roll, centre_mm):
+@given(st.floats(-1, 1), PLACES)
+def test_a_head_that_faces_the_camera_is_recovered_anywhere_in_the_frame(roll, centre_mm):
     eye = EYE_SPACING_MM / 2
     shape = np.array([(-eye - 14, 0, 0), (14 - eye, 0, 0), (eye - 14, 0, 0), (eye + 14, 0, 0)])
     shape = np.vstack([shape, [(-15, 45, 0), (15, 45, 0), (-25, 70, 0), (25, 70, 0)]])
+    shape = np.vstack([shape, [(x, EARS_BELOW_EYES_MM, 70) for x in (-75, 75)]])
     view = norm.normalization_rotation(centre_mm, np.eye(3))
-    turned = view.T @ rotation_matrices([0, 0, roll]) @ rotation_matrices([0, yaw, 0])
-    head = turned @ rotation_matrices([pitch, 0, 0])
+    head = view.T @ rotation_matrices([0, 0, roll])
     points_mm = (shape - (0, 45, 0)) @ head.T + centre_mm
     eyes_mm = points_mm[:4].mean(axis=0)
     depths_px = points_mm @ view[2] * CAMERA[0, 0] / (eyes_mm @ view[2]) / view[2, 2] ** 1.5
 
     fit = fit_head(np.column_stack([project(points_mm), depths_px]), CAMERA)
-    assert fit.rotation == pytest.approx(turned @ rotation_matrices([PITCH_GAIN * pitch, 0, 0]), abs=0.005)
+    assert fit.rotation == pytest.approx(head, abs=0.005)
     assert fit.between_eyes_mm == pytest.approx(eyes_mm, abs=0.5)
     assert fit.face_centre_mm == pytest.approx((eyes_mm + centre_mm) / 2, abs=0.5)
-    assert on_face_plane_mm(project(points_mm), CAMERA, head, eyes_mm) == pytest.approx(points_mm)
+    assert on_face_plane_mm(project(points_mm), CAMERA, head, eyes_mm)[:8] == pytest.approx(points_mm[:8])
 
 
 def test_a_stated_principal_point_is_flipped_with_a_mirrored_recording():

@@ -74,8 +74,13 @@ class FaceMatchParameters(Contract):
 
 
 class HeadSizeParameters(Contract):
-    iris_weight: float = 0.6
-    """The irises' say in the head's size, against the average face's."""
+    """A head's size gives its distance. A spread is the standard deviation among adults, as a share of the mean."""
+
+    face_spread: float = 0.058
+    """Of the distance between the eyes."""
+    iris_spread: float = 0.036
+    iris_bias_px: float = 0.35
+    """How far a measured radius may be off in all of a session's frames alike, which matters for a small iris."""
 
 
 FACE_MATCH = FaceMatchParameters()

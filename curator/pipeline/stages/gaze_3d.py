@@ -20,7 +20,12 @@ def place_head(session: Inputs, parameters: HeadSizeParameters) -> Iterator[Batc
     rotation, between_eyes_mm, centre_mm = np.hsplit(vectors_of(frames[HEAD_FIT.name]), 3)
     ratios = frames["distance_mm"].to_numpy() / between_eyes_mm[:, 2]
     usable = np.isfinite(ratios) & (frames["same_face"].to_numpy() == 1)
-    size = np.median(ratios[usable]) ** parameters.iris_weight if usable.any() else 1
+    size = 1.0
+    if usable.any():
+        radius_px = np.nanmedian([frames[f"{side}_iris_radius"].to_numpy()[usable] for side in SIDES])
+        iris_variance = parameters.iris_spread**2 + (parameters.iris_bias_px / radius_px) ** 2
+        # Two independent rulers, the average face and the average iris, each weighted by its precision.
+        size = np.median(ratios[usable]) ** (1 / (1 + iris_variance / parameters.face_spread**2))
     yield {
         "gaze_origin_mm": vector_column(size * between_eyes_mm),
         "head_rotation": vector_column(rotation),
