@@ -16,6 +16,8 @@ EDGE_MARGIN = np.ones((11, 11), np.uint8)
 """Within 15 mm of the frame's edge the landmarks are guesses, so what is there counts as unseen."""
 BRIDGE_ROW, MOUTH_ROW = 18, 36
 """Without a mouth to see, the landmarks squeeze the lower face, and only what is above the cheeks holds."""
+LID_ROW, FOREHEAD_SPANS = 3, 0.36
+"""The landmark grid's row just above the eyes, and how far its top row is above that, in eye spans."""
 UNSEEN = -128
 """Stored for a sample that lies outside the frame on both sides of the face."""
 
@@ -26,7 +28,12 @@ def face_signature(rgb: np.ndarray, landmarks: Landmarks, parameters: SignatureP
     The contrast is Tan and Triggs's (2010), which little depends on the light. Folding cancels light from one side.
     """
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    halves = landmarks.flat["half_grids"].swapaxes(0, 1)
+    grids = landmarks["half_grids"]
+    # The forehead's landmarks slide with a fringe, a hat or a cut-off chin, so its height is set by the eyes' span.
+    rises = grids[:LID_ROW] - grids[LID_ROW]
+    height_px = np.linalg.norm(rises[0], axis=-1).mean()
+    grids[:LID_ROW] = grids[LID_ROW] + rises * FOREHEAD_SPANS * landmarks.eye_span / (height_px + 1e-6)
+    halves = grids[..., :2].astype(np.float32).swapaxes(0, 1)
     contrasts, seen = np.swapaxes([_contrast(grey, grid, parameters) for grid in halves], 0, 1)
     sides_seen = seen.sum(axis=0)
     folded = (contrasts * seen).sum(axis=0) / np.maximum(sides_seen, 1)
