@@ -68,7 +68,7 @@ export class Camera {
       // Firefox has no capture time, and one from another clock is worse than none.
       this.hasCaptureTimes = Math.abs(nowMs - (captureTime ?? Infinity)) < OLDEST_CAPTURE_MS;
       const timeMs = this.hasCaptureTimes && captureTime ? captureTime : nowMs;
-      this.onFrame(timeMs, presentationTime - timeMs > YOUNGEST_CAPTURE_MS);
+      this.onFrame(timeMs, this.hasCaptureTimes && presentationTime - timeMs > YOUNGEST_CAPTURE_MS);
     });
   }
 }

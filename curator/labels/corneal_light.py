@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gazehatch.curator.extractors.reflections.background import GRID_IRIS_RADIUS, remove_background
-from gazehatch.curator.labels.chance import ChanceParameters, beats_chance
+from gazehatch.curator.labels.chance import SHIFTS_MS, ChanceParameters, beats_chance
 from gazehatch.curator.labels.parameters import CorneaParameters
 from gazehatch.curator.labels.timeline import Timeline
 
@@ -90,7 +90,7 @@ def locate(
     is_elsewhere = (np.abs(middles_ms - middles_ms[:, None]) > 0.4 * parameters.stretch_ms) | (clips != clips[:, None])
     if (is_elsewhere @ evidence[gain, :, delay]).min() < parameters.min_evidence:
         return None
-    rivals_ms = chance.delays_around(delays_ms[delay])
+    rivals_ms = delays_ms[delay] + SHIFTS_MS
     light = np.hstack([cornea.expected(cornea.timeline.light, rivals_ms) for cornea in corneas])
     if not beats_chance(evidence_of(gains[[gain]], rivals_ms)[0].sum(axis=0), light, chance):
         return None

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gazehatch.curator.labels.chance import beats_chance
+from gazehatch.curator.labels.chance import SHIFTS_MS, beats_chance
 from gazehatch.curator.labels.corneal_light import Cornea, locate
 from gazehatch.curator.labels.delay_fit import Delay, fit_delay
 from gazehatch.curator.labels.lit_clips import LitClip
@@ -83,7 +83,7 @@ def _fit_face(clips: Sequence[LitClip], delays_ms: np.ndarray, parameters: Label
     )
 
     def is_clear(fit: Delay) -> bool:
-        rivals_ms = parameters.chance.delays_around(fit.ms)
+        rivals_ms = fit.ms + SHIFTS_MS
         light = np.hstack([each.expected(each.clip.timeline.light, rivals_ms) for each in steps])[:, fit.samples]
         explained = (light @ fit.signal).clip(0) ** 2 / ((light**2).sum(axis=1) + 1e-12)
         return fit.evidence >= parameters.min_evidence and beats_chance(explained, light, parameters.chance)

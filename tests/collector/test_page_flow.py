@@ -185,3 +185,18 @@ def test_someone_who_returns_stays_on_their_version_and_can_withdraw(new_page, u
     page.reload()
     page.wait_for_selector("[data-problem=unknown_participant]")
     assert rows(Participant) == []
+
+
+@pytest.mark.parametrize(("age_ms", "stamp"), [(60, "capture"), (2, "arrival"), ("undefined", "arrival")])
+def test_a_clip_says_whether_its_frames_were_stamped_at_capture(new_page, url, short_study, clips, age_ms, stamp):
+    """Safari and Android give a frame's arrival as its `captureTime`, and Firefox gives none."""
+    page = new_page(**IPHONE)
+    page.add_init_script(f"""{{
+      const {{ prototype }} = HTMLVideoElement, request = prototype.requestVideoFrameCallback;
+      prototype.requestVideoFrameCallback = function (call) {{
+        const stamped = (frame) => ({{ ...frame, captureTime: frame.presentationTime - {age_ms} || undefined }});
+        return request.call(this, (nowMs, frame) => call(nowMs, stamped(frame)));
+      }};
+    }}""")
+    complete_study(page, url + short_study(pursuit=ONE_PATH))
+    assert {header.log.frame_stamp for _, header in clips()} == {stamp}

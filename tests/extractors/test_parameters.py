@@ -22,6 +22,7 @@ from gazehatch.curator.extractors.rough_gaze import rough_gaze
 from gazehatch.curator.labels.labeller import Labeller
 from gazehatch.curator.labels.parameters import LABELS
 from gazehatch.curator.media import read_frames
+from gazehatch.schemas.clip_log import DisplayLog
 from gazehatch.simulator.capture import write_captured_clip
 from gazehatch.simulator.filming import film
 from gazehatch.simulator.recording import pursuit_log, starter_screens
@@ -114,10 +115,20 @@ def test_each_parameter_changes_the_match_of_faces(clip):
 def test_each_parameter_changes_the_labels(clip):
     log, thumbnails, _, table = clip
 
+    trials = DisplayLog(time_ms=[0, 900, 916, 932, 2000], target_x_px=[0, 40, 40, 40, 90], target_y_px=[0] * 5)
+    sparse = log.model_copy(update={"display": trials, "task": "fixation", "frame_stamp": "capture"})
+
+    def patches_of(_, start, stop):
+        return table[start:stop].select(["private_left_cornea", "private_right_cornea"])
+
+    def labeller(logs, parameters):
+        clips = [(str(index), each, table) for index, each in enumerate(logs)]
+        return Labeller(clips, SCENE.setup, thumbnails.__getitem__, parameters, patches_of)
+
     def run(parameters):
-        labeller = Labeller([("clip", log, table)], SCENE.setup, thumbnails.__getitem__, parameters)
-        labels = labeller.label("clip", table["time_ms"][0].as_py() + np.array([-400, 1001]))
-        return labels, Labeller([], SCENE.setup, thumbnails.__getitem__, parameters).latency
+        lit = labeller([log, log], parameters).label("0", table["time_ms"][0].as_py() + np.array([-400, 1001]))
+        held = labeller([sparse], parameters).label("0", np.array([1000, 9000]))
+        return lit, held, labeller([], parameters).latency
 
     assert not without_effect(run, LABELS)
 

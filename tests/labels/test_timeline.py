@@ -37,6 +37,11 @@ def test_a_jump_and_the_next_pair_of_screens_are_not_smeared():
     assert labels["blend"].tolist() == [1, 0]
 
 
+def test_a_dissolve_runs_to_its_end_after_its_last_row():
+    labels = shown([(0, 10, 10, "black", "white", 0.9), (20, 10, 10, "white", "white", 0)], 10)
+    assert_allclose([labels["blend"], labels["screen_luminance"]], 0.95, atol=1e-6)
+
+
 def test_a_target_is_there_until_the_refresh_that_removes_it():
     labels = shown([(0, 10, 10, "grey", "grey", 0), (16, None, None, "grey", "grey", 0)], 8, 16)
     assert_allclose(labels["target_x_px"], [10, np.nan])

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from gazehatch.curator.media import probe, read_frames, video
+from gazehatch.curator.media import frame_times_ms, probe, read_frames, video
 from gazehatch.curator.media.frame import Box
 from gazehatch.schemas.errors import BadInput
 
@@ -182,3 +182,12 @@ def test_too_many_frames_are_refused(monkeypatch):
     monkeypatch.setattr(video, "MAX_FRAMES", 5)
     with pytest.raises(BadInput, match="over 5 frames"):
         probe(encode([PICTURE] * 6))
+
+
+@pytest.mark.parametrize(
+    ("container", "codec"), [("mp4", "libx264"), ("webm", "libvpx"), ("avi", "mpeg4"), ("h264", "libx264")]
+)
+def test_frame_times_are_those_of_the_decoded_frames(container, codec):
+    file = encode(noise(9), container, codec, times_ms=[40, 73, 107, 200, 233, 300, 340, 380, 500])
+    assert frame_times_ms(file) == pytest.approx([frame.time_ms for frame in read_frames(file)])
+    assert frame_times_ms(file)[0] == 0
