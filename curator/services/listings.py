@@ -81,6 +81,7 @@ def consent_rows(db: Session, study_id: int) -> Rows:
             "joined_at": _utc(person.created_at),
             "protocol_version": version,
             "audience": person.audience,
+            "face_audience": person.face_audience,
             "faces_erased_at": _utc(person.faces_erased_at),
             **{f"answer_{name}": answer for name, answer in person.answers.items()},
             "consent_text": person.consent_text,

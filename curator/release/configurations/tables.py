@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gazehatch.curator.curation.flags import FOLLOWING
 from gazehatch.curator.curation.geometric import drawing_area_cm
 from gazehatch.curator.release.configurations.base import Columns, released_columns
 from gazehatch.curator.release.configurations.session_geometry import GEOMETRY_COLUMNS, geometry_row
@@ -37,6 +39,7 @@ SESSION_COLUMNS = (
     Column("clips", pa.int32(), "", "Clips recorded"),
     _FRAMES,
     Column("fps", pa.float32(), "1/s", "Frames delivered a second, from the median interval"),
+    replace(FOLLOWING, released=True),
     Column("device", pa.string(), "", "A model or a class of device"),
     Column("screen_width_px", pa.float32(), "CSS px", "Width of the screen"),
     Column("screen_height_px", pa.float32(), "CSS px", "Height of the screen"),
@@ -70,6 +73,7 @@ def session_row(frames: pa.Table, number: int, setup: Setup | None) -> Row:
     row = {
         **frames.select(FROM_FIRST_FRAME).slice(0, 1).to_pylist()[0],
         "number": number,
+        "following": frames["following"][0].as_py(),
         "clips": len(frames["clip"].unique()),
         "frames": pc.sum(frames["usable"]).as_py(),
         "fps": 1000 / interval_ms if interval_ms else None,

@@ -42,6 +42,8 @@ class Contribution:
     member: Member | None = None
     """None for a person without a usable frame in this release."""
     left_out: Counter[str] = field(default_factory=Counter)
+    held: list[str] = field(default_factory=list)
+    """The sessions that are held for review."""
     withheld: set[str] = field(default_factory=set)
     attributes: set[str] = field(default_factory=set)
     """The names that a filter could have used."""
@@ -96,7 +98,9 @@ def contribute(
         if not passes(attributes, settings.where):
             found.left_out[FILTERED] += len(frames)
             continue
-        found.left_out.update(count_losses(frames))
+        found.left_out.update(losses := count_losses(frames))
+        if "session_held" in losses:
+            found.held.append(record.processed.session)
         if not np.all(frames["rejected"].to_numpy() | frames["session_failed"].to_numpy()):
             sessions.append(SessionFrames(frames, record.processed, images, runner))
             described.append(released)

@@ -76,6 +76,11 @@ def select_members(
         f"Sessions left out as still being recorded: {len(under_way)}. `gazehatch process` takes them as they are."
     )
     notes = [waiting] if under_way else []
+    if held := [session for each in found for session in each.held]:
+        notes.append(
+            f"Left out as held for review: {counted(len(held), 'session')}, such as {held[0]}. "
+            "`gazehatch review list --view held` says why, and `gazehatch review accept SESSION` lets one in."
+        )
     if not members:
         raise Conflict(" ".join([_why_empty(left_out, settings), *notes]))
     if has_faces:
@@ -194,7 +199,8 @@ def _why_empty(left_out: Counter[str], settings: ReleaseSettings) -> str:
         NO_CONSENT: f"Nobody with usable frames agreed to the audience {settings.audience!r}. Choose a narrower one.",
         FILTERED: "Widen --where.",
         "rejected": accept,
-        "session_failed": accept,
+        "session_failed": f"`gazehatch review list` gives the cause. {accept}",
+        "session_held": "",  # A note names the sessions.
         "other_face": "Those frames do not show the session's first face, and are never released.",
         NO_IRIS: "Look at the sessions with `gazehatch serve`.",
         "unlabelled": "A plain video has no target. Import recording folders, or collect with `gazehatch serve`.",
@@ -203,7 +209,7 @@ def _why_empty(left_out: Counter[str], settings: ReleaseSettings) -> str:
         f"If that flag is wrong, run `gazehatch review accept SESSION --flag {reason}`, "
         "and accept the session itself if it failed a check."
     )
-    return f"The release would be empty. Frames left out: {counts}. {remedies.get(reason, overrule)}"
+    return f"The release would be empty. Frames left out: {counts}. {remedies.get(reason, overrule)}".strip()
 
 
 def _notes(found: Sequence[Contribution], contents: Contents) -> list[str]:
