@@ -71,8 +71,8 @@ def measure(make: Callable[[Path, tuple[int, int], int], Path], size: tuple[int,
         pa.set_memory_pool(usual)
         faces = sum(len(batch) - batch["face_crop"].null_count for batch in runner.batches(FACE_CUTTING, session))
     return (
-        f"{make.__name__} {size[0]} x {size[1]}, {faces} faces: {1000 * (cutting_s - decoding_s) / faces:.2f} ms a frame "
-        f"beyond {1000 * decoding_s / faces:.1f} of decoding; NumPy, Python and Arrow peak at {peak_mb:.0f} MB"
+        f"{make.__name__} {size[0]} x {size[1]}, {faces} faces: {1000 * (cutting_s - decoding_s) / faces:.2f} ms "
+        f"a frame beyond {1000 * decoding_s / faces:.1f} of decoding; NumPy, Python and Arrow peak at {peak_mb:.0f} MB"
     )
 
 

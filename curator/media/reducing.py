@@ -28,10 +28,10 @@ def reduced_region(frame: Frame, wanted: Box, step: int) -> tuple[np.ndarray, np
         pixels = _composed(frame, box, step)
     elif isinstance(frame, PlanarFrame) and step > 1:
         pixels = frame.to_rgb(cv2.merge([_shrunk_plane(plane, frame, box, step) for plane in frame.planes]))
+    elif isinstance(frame, RgbFrame):
+        pixels = frame.to_rgb(_shrunk(frame.pixels[box.within(frame.bounds)], step))
     else:
-        pixels = _shrunk(
-            frame.pixels[box.within(frame.bounds)] if isinstance(frame, RgbFrame) else frame.region(box), step
-        )
+        pixels = _shrunk(frame.region(box), step)
     x, y = (0.5 - np.array(box[:2])) / step - 0.5
     return pixels, np.array([[1 / step, 0, x], [0, 1 / step, y], [0, 0, 1]])
 
