@@ -33,11 +33,9 @@ class BackgroundParameters(Contract):
 class TemporalParameters(Contract):
     """Matching a cornea's changes with the screen's. Evidence is a natural logarithm of odds."""
 
-    gains: tuple[float, ...] = (0.0125, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)
-    """From daylight to a dark room."""
-    gain_slack: float = 1.3
-    """A frame's gain may be off by this factor, as a tone curve makes it over pupil and iris."""
-    margin: float = 1.0
+    gains: tuple[float, ...] = (0.002, 0.004, 0.008, 0.015, 0.025, 0.04, 0.065, 0.11, 0.2, 0.4)
+    """From a face in shadow to a dark room."""
+    margin: float = 0.25
     """Grid pixels around the blurred reflection, over which the variance is estimated too."""
     blur_factor: float = 1.1
     """A change is blurred more than one image is, by the jitter between frames."""

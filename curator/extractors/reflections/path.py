@@ -57,7 +57,8 @@ class PathModel:
 
     def _likelihoods(self, log_ratios: np.ndarray) -> np.ndarray:
         """A frame may show nothing of a reflection that is there, so no one frame can rule a position out."""
-        return np.exp(log_ratios.clip(-20, 20)) + np.float32(self.parameters.miss_share)
+        miss = self.parameters.miss_share
+        return (1 - miss) * np.exp(log_ratios.clip(-20, 20)) + miss
 
     def _moved(self, images: np.ndarray, step_ms: float) -> np.ndarray:
         parameters = self.parameters

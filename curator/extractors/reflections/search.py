@@ -27,7 +27,7 @@ class EyeSearch:
 
     def log_ratios(self, gain: float) -> np.ndarray:
         """The evidence for a reflection of this gain, for each frame and searched position."""
-        return self._samples * self._match.log_likelihood_ratios(gain, self._parameters.temporal)
+        return self._samples * self._match.log_likelihood_ratios(gain)
 
     def locate(self, log_ratios: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each frame's likeliest offset in patch pixels, and the probability that the reflection is near it."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from gazehatch.curator.extractors.parameters.reflections import TemporalParameters
 from gazehatch.curator.extractors.reflections.background import GRID_SIDE, STEP, Changes
 from gazehatch.curator.extractors.reflections.corneal_projection import CornealProjection
 from gazehatch.curator.extractors.reflections.matching import REACH
@@ -24,11 +23,9 @@ class TemporalMatch:
     energy: np.ndarray
     noise_energy: np.ndarray
 
-    def log_likelihood_ratios(self, gain: float, parameters: TemporalParameters) -> np.ndarray:
+    def log_likelihood_ratios(self, gain: float) -> np.ndarray:
         """Of a reflection against none, for each sample. The variance is left unknown, as in Student's t."""
-        slack = parameters.gain_slack
-        gains = np.clip(self.products / self.template_energy, gain / slack, gain * slack)
-        left = self.energy - gains * (2 * self.products - gains * self.template_energy)
+        left = self.energy - gain * (2 * self.products - gain * self.template_energy)
         return np.log(self.energy / np.maximum(left, self.noise_energy))
 
 
