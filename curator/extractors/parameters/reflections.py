@@ -33,7 +33,7 @@ class BackgroundParameters(Contract):
 class TemporalParameters(Contract):
     """Matching a cornea's changes with the screen's. Evidence is a natural logarithm of odds."""
 
-    gains: tuple[float, ...] = (0.002, 0.004, 0.008, 0.015, 0.025, 0.04, 0.065, 0.11, 0.2, 0.4)
+    gains: tuple[float, ...] = (0.001, 0.002, 0.004, 0.008, 0.015, 0.025, 0.04, 0.065, 0.11, 0.2, 0.4)
     """From a face in shadow to a dark room."""
     margin: float = 0.25
     """Grid pixels around the blurred reflection, over which the variance is estimated too."""
@@ -43,7 +43,7 @@ class TemporalParameters(Contract):
     """How many independent values a reflection's pixels give in a second."""
     max_step_ms: float = 67
     """Frames further apart than this are independent, and count for no more."""
-    min_evidence: float = 12
+    min_evidence: float = 15
     """From here on, a window's corneas follow the screen."""
     max_contradiction: float = 3
     """Evidence against a position at which it is given up."""
@@ -70,7 +70,7 @@ class PathParameters(Contract):
     partner_weight: float = 0.7
     """How much the other eye's evidence counts."""
     tolerance_px: float = 1.5
-    min_chance: float = 0.6
+    min_chance: float = 0.5
     """A position is reported where the reflection is this likely to be within `tolerance_px` of the camera's pixels."""
 
 
@@ -97,7 +97,8 @@ class ScaleParameters(Contract):
 class ReflectionParameters(Contract):
     """The screen's reflection. Light is linear, with white at 1, and gain is reflected light over the screen's."""
 
-    background: BackgroundParameters = BackgroundParameters()
+    background: BackgroundParameters = BackgroundParameters(memory_ms=400, noise_levels=0.6, variance_memory_ms=130)
+    """The search estimates the variance again around each position, so its floor can be low."""
     temporal: TemporalParameters = TemporalParameters()
     path: PathParameters = PathParameters()
     scale: ScaleParameters = ScaleParameters()
@@ -146,3 +147,4 @@ class ReflectionParameters(Contract):
 
 
 REFLECTION = ReflectionParameters()
+BACKGROUND = BackgroundParameters()

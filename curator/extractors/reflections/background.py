@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from gazehatch.curator.extractors.parameters.reflections import REFLECTION, BackgroundParameters
+from gazehatch.curator.extractors.parameters.reflections import BACKGROUND, BackgroundParameters
 from gazehatch.curator.extractors.reflections.cornea import IRIS_RADIUS, SIDE, linear_light
 
 STEP = 2
@@ -38,7 +38,7 @@ class Changes:
 
 
 def remove_background(
-    patches: Sequence[bytes], times_ms: np.ndarray, parameters: BackgroundParameters = REFLECTION.background
+    patches: Sequence[bytes], times_ms: np.ndarray, parameters: BackgroundParameters = BACKGROUND
 ) -> Changes:
     """For a few seconds of one eye's cornea patches. The cost grows with the square of their number."""
     grey = np.frombuffer(b"".join(patches), np.uint8).reshape(-1, SIDE)
