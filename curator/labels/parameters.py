@@ -37,6 +37,8 @@ class LabelParameters(Contract):
     """A target that moves faster between two refreshes has jumped, and was never anywhere in between."""
     min_jump_px: float = 10.0
     """About a quarter of a degree. The eyes need not move for less."""
+    min_path_jump_px: float = 130.0
+    """About three degrees. Eyes that pursue a target make catch-up saccades of up to this size all the time."""
     max_refresh_ms: float = 100.0
     """Rows that are further apart than this are not successive refreshes."""
     min_refresh_share: float = 0.8

@@ -120,7 +120,8 @@ class Timeline:
 
     def _last_jumps_ms(self, moves_px: np.ndarray, holds: bool) -> np.ndarray:
         """For each row, when the target last jumped or appeared. NaN until it has."""
-        jumps = ~self._glides[:-1] & (moves_px >= self._parameters.min_jump_px)
+        least_px = self._parameters.min_jump_px if holds else self._parameters.min_path_jump_px
+        jumps = ~self._glides[:-1] & (moves_px >= least_px)
         if not holds:  # Several in a row are a fast path.
             jumps &= ~np.r_[False, jumps][:-1] & ~np.r_[jumps, False][1:]
         is_drawn = np.isfinite(self.target_px).all(axis=0)

@@ -115,7 +115,7 @@ def test_each_parameter_changes_the_match_of_faces(clip):
 def test_each_parameter_changes_the_labels(clip):
     log, thumbnails, _, table = clip
 
-    trials = DisplayLog(time_ms=[0, 900, 916, 932, 2000], target_x_px=[0, 40, 40, 40, 90], target_y_px=[0] * 5)
+    trials = DisplayLog(time_ms=[0, 900, 916, 932, 2000], target_x_px=[0, 40, 140, 140, 90], target_y_px=[0] * 5)
     sparse = log.model_copy(update={"display": trials, "task": "fixation", "frame_stamp": "capture"})
 
     def patches_of(_, start, stop):
@@ -127,7 +127,8 @@ def test_each_parameter_changes_the_labels(clip):
 
     def run(parameters):
         lit = labeller([log, log], parameters).label("0", table["time_ms"][0].as_py() + np.array([-400, 1001]))
-        held = labeller([sparse], parameters).label("0", np.array([1000, 9000]))
+        tasks = [sparse, sparse.model_copy(update={"task": "pursuit"})]
+        held = [labeller([each], parameters).label("0", np.array([1000, 9000])) for each in tasks]
         return lit, held, labeller([], parameters).latency
 
     assert not without_effect(run, LABELS)

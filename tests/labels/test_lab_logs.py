@@ -38,7 +38,7 @@ def labelled(log, latency_ms=None, batch=7):
     frames = Frames(pa.table(labels))
     for check in (dark_screen.CHECK, display_gap.CHECK, warmup.CHECK):
         labels[check.name] = check.find(frames, check.thresholds and check.thresholds())
-    return labels
+    return labels | {"findings": [finding.name for finding in display_gap.findings(frames, None)]}
 
 
 @given(st.floats(0, 200).filter(lambda latency_ms: latency_ms >= 1))
@@ -81,9 +81,15 @@ def test_a_fixation_log_with_a_row_a_refresh_still_has_gaps_and_an_end():
 
 
 @pytest.mark.parametrize(
-    ("path", "is_jump"), [(lambda t: t / 10 + 200 * (t >= 1000), True), (lambda t: 3 * t, False)], ids=["jump", "fast"]
+    ("path", "is_jump"),
+    [
+        (lambda t: t / 10 + 200 * (t >= 1000), True),
+        (lambda t: t / 10 + 60 * (t >= 1000), False),
+        (lambda t: 15 * t, False),
+    ],
+    ids=["jump", "step", "fast"],
 )
-def test_a_jump_in_a_path_gets_a_warmup_and_a_fast_path_does_not(path, is_jump):
+def test_a_jump_in_a_path_gets_a_warmup_and_a_step_or_a_fast_path_does_not(path, is_jump):
     labels = labelled(log_of([(t, path(t)) for t in range(0, 2000, 10)], [800, 1200, 1600]), 0)
     assert labels["warmup"].tolist() == [False, is_jump, False]
 
@@ -95,6 +101,7 @@ def test_a_row_a_frame_labels_each_frame_with_its_row_and_says_that_no_latency_w
     assert_array_equal(labels["target_x_px"], np.array(x_px, float))
     assert set(zip(labels["latency_ms"], labels["latency_source"], strict=True)) == {(0, "none")}
     assert not (labels["display_gap"] | labels["dark_screen"]).any()
+    assert labels["findings"] == ["latency_default"] * any(x is not None for x in x_px)
     assert {*labels["screen_a"], *labels["screen_thumbnail"]} == {None}
     assert np.isnan([labels["blend"], labels["screen_luminance"]]).all()
 
@@ -106,6 +113,7 @@ def test_a_stated_latency_shifts_a_row_a_frame_but_no_still():
     stills = labelled(ClipLog.of_stills([10, None, 300], [5, None, 5], target_cm=own_cm), 25, batch=2)
     assert_array_equal([stills["target_x_px"], stills["target_y_cm"]], [[10, np.nan, 300], [-2, np.nan, -4]])
     assert set(stills["latency_source"]) == {"none"}
+    assert not stills["findings"]
     assert not (stills["warmup"] | stills["display_gap"]).any()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from pydantic import Field
 
 from gazehatch.curator.curation.check import Check, Finding, Frames
@@ -14,10 +15,18 @@ class DisplayGapThresholds(Thresholds):
 
 
 def findings(frames: Frames, thresholds: Thresholds) -> Iterator[Finding]:
-    if frames.labelled.any() and (frames.equals("latency_source", "default") & frames.moving).any():
+    if not frames.labelled.any():
+        return
+    if (frames.equals("latency_source", "default") & frames.moving).any():
         reason = (
             f"The screens' light did not show the camera's latency, so {frames['latency_ms'][0]:.0f} ms is assumed. "
             "A moving target's label may be off by the distance that it covers in 50 ms."
+        )
+        yield Finding("latency_default", reason)
+    elif (frames.equals("latency_source", "none") & frames.moving & np.isfinite(frames["clip_time_ms"])).any():
+        reason = (
+            "Each frame has its own row's target, since the camera's latency is unknown. A moving target's label may "
+            "be ahead by the distance that it covers in 100 ms. If you know the latency, import with --latency-ms."
         )
         yield Finding("latency_default", reason)
 
