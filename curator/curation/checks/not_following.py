@@ -26,14 +26,14 @@ class NotFollowingThresholds(Thresholds):
     """A path is not followed when the eyes cover less than this share of the target's movement."""
     max_gaze_offset_deg: float = Field(default=3, gt=0)
     """A glance away takes the eyes further from the target than this, plus the noise of the measurement."""
-    max_log_offset_ms: float = Field(default=550, gt=0)
+    max_log_offset_ms: float = Field(default=500, gt=0)
     """A log is late or early when the eyes fit it best with a shift of more than this."""
 
 
 def find(frames: Frames, thresholds: NotFollowingThresholds) -> np.ndarray:
     found = _assessment(frames, thresholds)
     limits = thresholds.max_gaze_offset_deg, thresholds.min_following_gain
-    return found.missed | stray_frames(frames, found.target_scale, *limits)
+    return found.missed | stray_frames(frames, found, *limits)
 
 
 def findings(frames: Frames, thresholds: NotFollowingThresholds) -> Iterator[Finding]:

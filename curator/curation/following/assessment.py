@@ -75,9 +75,9 @@ def _judge_axes(samples: Series, scale: float) -> tuple[tuple[AxisVerdict, ...],
     short = _for_any([view.upper_limit < LEAST_GAIN / np.where(view.gain < 0, 1, scale) for view in views])
     against = _for_any([replace(view, gain=-view.gain).is_evidence(scale) for view in views]) & short
     doubted = ~followed & (needed | short)
-    swapped = doubted & _fits_other_axis(samples, pooled) if doubted.any() else doubted
+    swapped = _fits_other_axis(samples, pooled)
     verdicts = np.select(
-        [followed, swapped, against, doubted], ["followed", "swapped", "reversed", "unproven"], "untold"
+        [swapped, followed, against, doubted], ["swapped", "followed", "reversed", "unproven"], "untold"
     )
     return tuple(verdicts.tolist()), pooled
 

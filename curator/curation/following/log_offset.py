@@ -18,6 +18,8 @@ MAX_SAMPLES = 600
 """A longer session is thinned, to bound the cost."""
 SURE_EVIDENCE, LIKELY_EVIDENCE = 16, 2.5
 """A sure offset fails a session, and a likely one holds it."""
+EYE_LAG_MS = 50
+"""Eyes that follow are a little behind their target."""
 MISS_LIMIT = 4
 """In medians of the misses."""
 MAX_LIGHT_CLIPS = 4
@@ -43,7 +45,7 @@ def offset_by_gaze(checked: Series, samples: Series, gaze: np.ndarray) -> LogOff
         if len(rows) >= MIN_SAMPLES and _turns_back(chosen := samples.where(rows), axis):
             evidence = _fit_at_each_shift(chosen, _shifted_targets(checked, chosen, axis), gaze[axis, rows], axis)
             likelihood = np.exp((evidence - evidence.max()) / 2)
-            return LogOffset(float(np.average(SHIFTS_MS, weights=likelihood)), float(evidence.max()))
+            return LogOffset(float(np.average(SHIFTS_MS, weights=likelihood)) + EYE_LAG_MS, float(evidence.max()))
     return LogOffset()
 
 

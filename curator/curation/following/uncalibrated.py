@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazehatch.curator.curation.check import Frames, quantile
+from gazehatch.curator.curation.following.assessment import Assessment
 from gazehatch.curator.curation.following.samples import FLAG, unfit_frames
 from gazehatch.curator.geometry.eye import EYE
 
@@ -49,11 +50,11 @@ CORNERS = Cue("corner", drift_deg=1.5, gain_errors=(0.4, 1.0))
 REFLECTION = Cue("reflection", drift_deg=0.3, gain_errors=(0.2, 0.2))
 
 
-def stray_frames(frames: Frames, target_scale: float, max_offset_deg: float, min_gain: float) -> np.ndarray:
+def stray_frames(frames: Frames, own: Assessment, max_offset_deg: float, min_gain: float) -> np.ndarray:
     """Stills are left out: three in a row are no glance, and the head may be anywhere in each."""
     near_blink = np.convolve(frames["blink"], np.ones(3))[1:-1] > 0
     unfit = near_blink | unfit_frames(frames) | (frames["still"] == 1)
-    target = np.where(unfit, np.nan, target_scale * _direction(frames, "target"))
+    target = np.where(unfit, np.nan, own.target_scale * _direction(frames, "target"))
     misses = {cue: _direction(frames, f"{cue.name}_gaze") - target for cue in (CORNERS, REFLECTION)}
     misses[REFLECTION] -= _own_offset(frames, misses[REFLECTION])
 
@@ -64,9 +65,17 @@ def stray_frames(frames: Frames, target_scale: float, max_offset_deg: float, min
     across: list[Gain] = []
     for rows, slack in paths:
         of_path = {cue: miss[rows] for cue, miss in misses.items()}
-        strays, gains = _strays(target[rows], of_path, slack * max_offset_deg)
+        strays, by_cue = _strays(target[rows], of_path, slack * max_offset_deg)
+        if not by_cue:
+            flagged[rows] = strays
+            continue
+        axis = int(np.nanstd(target[rows].real) <= np.nanstd(target[rows].imag))
+        # The corners give way to the person's own gain, and upward to the mesh, which says more there.
+        if own.axes[axis] == "followed" or (axis == 1 and own.duration_ms):
+            by_cue.pop(CORNERS, None)
+        gains = list(by_cue.values())
         flagged[rows] = strays | _falls_short(gains, min_gain)
-        if gains and np.nanstd(target[rows].real) > np.nanstd(target[rows].imag) and not flagged[rows].all():
+        if axis == 0 and not flagged[rows].all():
             across += gains
     # A small image says little of one short path, and more of all together. Only sideways does it show gaze well.
     return flagged | (moving & _falls_short(across, min_gain))
@@ -91,10 +100,10 @@ def _own_offset(frames: Frames, misses: np.ndarray) -> complex:
 
 def _strays(
     target: np.ndarray, misses: dict[Cue, np.ndarray], limit_deg: float
-) -> tuple[np.ndarray | bool, list[Gain]]:
+) -> tuple[np.ndarray | bool, dict[Cue, Gain]]:
     """The frames of one path that are off its target, or a verdict for them all, and each cue's gain on the rest."""
     away = np.full(len(target), np.nan)
-    gains = []
+    gains = {}
     for cue, all_misses in misses.items():
         known = np.isfinite(all_misses)
         if known.sum() < MIN_FRAMES:
@@ -103,11 +112,11 @@ def _strays(
         centre, offset = _middle(asked), _middle(missed)
         room_deg = limit_deg + 2 * cue.drift_deg + 2 * quantile(np.abs(np.diff(missed)))
         if cue is REFLECTION and known.mean() > 0.5 and cue.unexplained_deg(offset, centre) > room_deg:
-            return True, []
+            return True, {}
         near = cue.unexplained_deg(missed - offset, asked - centre) <= room_deg
         away[known] = ~near  # The reflection comes last, and has the last word where it was found.
         if near.sum() >= MIN_FRAMES and asked[near].std() > cue.drift_deg:
-            gains.append(_gain(asked[near], missed[near], cue))
+            gains[cue] = _gain(asked[near], missed[near], cue)
     return _glances(away), gains
 
 
