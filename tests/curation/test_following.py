@@ -82,6 +82,13 @@ def test_still_eyes_on_a_vertical_path_give_no_evidence(webcam, seed):
     assert (causes[-1], following) == ("following_unverified", "unverified")
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_short_honest_session_on_a_webcam_is_kept(webcam, seed):
+    across = np.linspace(-6, 6, 80) + 0j
+    causes, following, flagged = judged(webcam(across, seed=seed), webcam(1j * across, seed=seed + 50))
+    assert (causes, following, flagged.any()) == ([], "verified", False)
+
+
 def test_a_reflection_that_moves_while_the_eyes_keep_still_is_no_evidence(webcam):
     path = np.linspace(-5.5, 5.5, 100) + 0j
     assert judged(webcam(path, 0 * path, reflection_gaze_x_deg=path.real, reflection_gaze_y_deg=0))[1] == "unverified"

@@ -37,11 +37,9 @@ def test_it_is_released_only_once_a_curator_accepts_it(workspace, held, gazehatc
 
     page = open_app("studies/1/queue?view=held")
     expect(page.locator(".session-row .badge")).to_have_text("Held for review")
-    page.screenshot(path="/tmp/scratch/following/queue.png")  # SHOT
     page.get_by_role("link", name="ana · session 1").click()
     expect(page.locator(".findings")).to_contain_text("no release has this session until you accept it")
     expect(page.locator(".findings")).to_contain_text("Accepting would make 10 frames usable")
-    page.screenshot(path="/tmp/scratch/following/session.png", full_page=True)  # SHOT
 
     gazehatch("review", "accept", held)
     api.release(workspace, "1.0.0", output=tmp_path / "release")

@@ -17,6 +17,8 @@ TELLING_SPREAD_DEG = 2.5
 """A target with this standard deviation, as on a straight path of 9 degrees, needs evidence on one axis at least."""
 TELLING_AXIS_SPREAD_DEG = 5.0
 """An axis with this much needs its own. A webcam's vertical gaze is too noisy to ask for it sooner."""
+SWAP_SPREAD_DEG, SWAP_STANDARD_ERRORS = 3.5, 5
+"""Swapped axes overrule other evidence, so they need more. On a short path, drift often looks like them."""
 
 AxisVerdict = Literal["untold", "followed", "unproven", "reversed", "swapped"]
 
@@ -92,7 +94,9 @@ def _fits_other_axis(samples: Series, own: Gains) -> np.ndarray:
     # Pixels count downward and degrees upward, so exchanging the pixels also turns both signs.
     crossed = fit_gains(replace(samples, target=-samples.target[::-1]))
     as_logged = np.fmax(np.abs(own.signal_to_noise), np.abs(own.signal_to_noise[:, ::-1]))
-    return _for_any([crossed.is_evidence(UNKNOWN_SCALE) & (crossed.signal_to_noise > 2 * as_logged)])[::-1]
+    is_clear = (crossed.signal_to_noise > 2 * as_logged) & (crossed.spread_deg >= SWAP_SPREAD_DEG)
+    is_clear &= crossed.signal_to_noise * np.sqrt(crossed.independent) >= SWAP_STANDARD_ERRORS
+    return _for_any([crossed.is_evidence(UNKNOWN_SCALE) & is_clear])[::-1]
 
 
 def _frames_of(checked: Series, samples: Series, chosen: np.ndarray) -> np.ndarray:
