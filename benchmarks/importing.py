@@ -19,13 +19,13 @@ from gazehatch.curator.storage.workspace import Workspace
 
 
 def write_stills(folder: Path, count: int, people: int) -> list[Path]:
-    """JPEG files of 640 x 480 and a webcam's size in bytes. Each ends in its number, so that no two are the same."""
+    """JPEG files of 640 x 480 and a webcam's size in bytes. Each holds its number, so that no two are the same."""
     random, encoded = np.random.default_rng(0), io.BytesIO()
     Image.fromarray(random.integers(0, 255, (48, 64, 3), np.uint8)).resize((640, 480)).save(encoded, "JPEG", quality=60)
     (folder / "images").mkdir(parents=True)
     paths, rows = [folder / "images" / f"{index:06}.jpg" for index in range(count)], ["image,x,y,participant"]
     for index, (path, (x, y)) in enumerate(zip(paths, random.random((count, 2)), strict=True)):
-        path.write_bytes(encoded.getvalue() + index.to_bytes(4))
+        path.write_bytes(encoded.getvalue()[:-2] + b"\xff\xfe\0\x08%06d\xff\xd9" % index)
         rows.append(f"images/{path.name},{x:.5f},{y:.5f},P{index * people // count}")
     (folder / "stills.csv").write_text("\n".join(rows))
     return paths

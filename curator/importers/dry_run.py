@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from gazehatch.curator.importers.checksums import hash_files
 from gazehatch.curator.importers.discovery import Discovery
 from gazehatch.curator.importers.dry_run_plot import Panel, draw
 from gazehatch.curator.importers.eye_trace import MIN_CORRELATION, Targets, best_shift_ms, correlations, trace_eyes
 from gazehatch.curator.importers.importer import ImportOptions, RecordedClip, Recording
 from gazehatch.curator.importers.importing import read_all
 from gazehatch.curator.importers.log_timing import MS_PER_UNIT
-from gazehatch.curator.importers.ownership import hash_files
 from gazehatch.curator.tasks import recorded_task
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gazehatch.schemas.errors import BadInput
 
-ROOTED = re.compile(r"[/\\]|[A-Za-z]:")
+LEAVES_FOLDER = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.($|[/\\])")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
@@ -23,7 +23,7 @@ def folded(name: str) -> str:
 
 
 def leaves_folder(name: str) -> bool:
-    return bool(ROOTED.match(name)) or ".." in name.replace("\\", "/").split("/")
+    return bool(LEAVES_FOLDER.search(name))
 
 
 class FileFinder:
@@ -32,6 +32,7 @@ class FileFinder:
     def __init__(self, folder: Path, remedy: str = "Copy the file into it.") -> None:
         self.folder, self._remedy = folder, remedy
         self._listing = cache(_listing)
+        self._as_path = cache(Path)
 
     def locate(self, name: str, subfolder: str = "") -> Path:
         written, name = name, f"{subfolder}/{name}" if subfolder else name
@@ -48,16 +49,17 @@ class FileFinder:
         place, entry, is_linked = str(self.folder), None, False
         for part in parts:
             alike = self._listing(place).get(folded(part), [])
-            alike = [each for each in alike if each.name == part] or alike
+            if len(alike) > 1:
+                alike = [each for each in alike if each.name == part]
             if len(alike) != 1:
                 return None
             entry = alike[0]
-            place, is_linked = entry.path, is_linked or entry.is_symlink()
+            above, place, is_linked = place, entry.path, is_linked or entry.is_symlink()
         if is_linked and not Path(os.path.realpath(place)).is_relative_to(self.folder.resolve()):
             raise self._outside(name)
         if entry is None or not entry.is_file():
             raise BadInput(f"{name[:200]} is not a file.")
-        return Path(place)
+        return self._as_path(above) / entry.name
 
     def _outside(self, name: str) -> BadInput:
         return BadInput(f"{name[:200]!r} leads outside the recording folder. {self._remedy}")

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from gazehatch.curator.importers.checking import read_source
+from gazehatch.curator.importers.checksums import hash_files
 from gazehatch.curator.importers.discovery import Discovery
 from gazehatch.curator.importers.importer import ImportOptions, Recording
-from gazehatch.curator.importers.ownership import ImportRefused, hash_files
+from gazehatch.curator.importers.ownership import ImportRefused
 from gazehatch.curator.importers.storing import Imported, store_recording
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput

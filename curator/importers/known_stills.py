@@ -34,6 +34,8 @@ def stills_of(db: Session, clip: Clip) -> list[str]:
 
 def clips_sharing(db: Session, study_id: int, stills: Stills) -> list[str]:
     """The IDs of the study's clips that hold any of these stills."""
+    if db.scalar(select(Still.frame).limit(1)) is None:
+        return []
     in_study = select(Still.clip_id, Still.sha256, RecordingSession.study_id).join_from(Still, Clip).join(Clip.session)
     shared = defaultdict(list)
     for hashes in _batches(stills):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import unicodedata
 from collections.abc import Collection
 from pathlib import Path
@@ -10,54 +9,21 @@ from pathlib import Path
 from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from gazehatch.curator.importers.checksums import Hashes
 from gazehatch.curator.importers.importer import Recording
 from gazehatch.curator.importers.known_stills import Stills, any_withdrawn, clips_sharing
-from gazehatch.curator.media.still import MAX_STILL_BYTES, check_still
 from gazehatch.curator.privacy.erasure import media_mark
 from gazehatch.curator.protocols.model import complete_protocol
 from gazehatch.curator.storage.studies import create_study
-from gazehatch.schemas.errors import BadInput, Conflict
+from gazehatch.schemas.errors import Conflict
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.tables.privacy import WithdrawnMedia
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
 from gazehatch.schemas.tables.studies import Study
 
 
-class Hashes(dict[Path, str]):
-    """Each file's checksum."""
-
-    def __init__(self) -> None:
-        self.stills: dict[str, Path] = {}
-        """By checksum."""
-        self.stamps: dict[Path, tuple[int, int]] = {}
-        """Each still's size and time of change as it was hashed, which spares hashing it again as it is copied."""
-
-
-def stamp_of(status: os.stat_result) -> tuple[int, int]:
-    return status.st_size, status.st_mtime_ns
-
-
 class ImportRefused(Conflict):
     """One recording cannot join the study. The others of an import go ahead."""
-
-
-def hash_files(recording: Recording) -> Hashes:
-    hashes = Hashes()
-    for path in recording.stills:
-        with path.open("rb", buffering=0) as still:
-            hashes.stamps[path] = size_bytes, _ = stamp_of(os.fstat(still.fileno()))
-            try:
-                if size_bytes > MAX_STILL_BYTES:
-                    raise BadInput(f"The image is larger than {MAX_STILL_BYTES >> 20} MiB. Save it as a JPEG.")
-                check_still(content := still.readall())
-            except BadInput as error:
-                raise BadInput(f"{path}: {error}") from error
-        hashes[path] = sha256 = hashlib.sha256(content).hexdigest()
-        hashes.stills[sha256] = path
-    for path in (*(clip.path for clip in recording.clips if not clip.stills), *recording.screens.values()):
-        with path.open("rb") as file:
-            hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashes
 
 
 def fingerprint_of(recording: Recording, hashes: dict[Path, str], participant: str | None) -> str:

@@ -12,15 +12,14 @@ from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.decisions import tell
+from gazehatch.curator.importers.checksums import Hashes, stamp_of
 from gazehatch.curator.importers.corrections import make_current
 from gazehatch.curator.importers.importer import ImportOptions, Recording
 from gazehatch.curator.importers.known_stills import record_stills
 from gazehatch.curator.importers.ownership import (
-    Hashes,
     find_import,
     refuse_withdrawn,
     same_media,
-    stamp_of,
     study_for,
 )
 from gazehatch.curator.importers.people import participant_for, state_split
@@ -61,10 +60,9 @@ def store_recording(
     media_hashes = {hashes[clip.path] for clip in recording.clips if not clip.stills}
     frames = sum(clip.frame_count for clip in recording.clips)
 
-    def update_session(db: Session, session: RecordingSession, result: Imported) -> Imported:
+    def replaceable(db: Session) -> list[Clip]:
         kept = {each.session for each in siblings}
-        copies = [c for c in same_media(db, study.id, media_hashes, hashes.stills) if c.session_id not in kept]
-        return _update(db, session, recording, copies, result)
+        return [clip for clip in same_media(db, study.id, media_hashes, hashes.stills) if clip.session_id not in kept]
 
     with workspace.writing() as db:
         refuse_withdrawn(db, media_hashes, hashes.stills)
@@ -89,14 +87,14 @@ def store_recording(
             # A plain video says nothing about its media, so it never replaces a copy that has labels.
             return replace(result, session=copies[-1].session_id)
         if earlier:
-            return update_session(db, earlier, result)
+            return _update(db, earlier, recording, replaceable(db), result)
 
     with exclusive_run(workspace, "import", session_id, study_id=study.id) as lease:
         parent = raw_folder(person.id, session_id)
         left_behind = workspace.files.children(parent)
         with lease.writing() as db:
             if earlier := db.get(RecordingSession, session_id):
-                return update_session(db, earlier, result)
+                return _update(db, earlier, recording, replaceable(db), result)
         for name in left_behind:
             lease.files.remove(f"{parent}/{name}")
         folder = f"{parent}/{lease.attempt}"
@@ -105,6 +103,7 @@ def store_recording(
             with lease.writing() as db:
                 if (enrolled := db.get(Participant, person.id)) is None:
                     raise Conflict("The participant withdrew during the import, so nothing was kept.")
+                copies = replaceable(db)
                 described = {"setup": recording.setup, "conditions": recording.conditions, "screens": screens}
                 session = start_session(
                     db, enrolled, id=session_id, import_sha256=fingerprint, finished_at=now(), **described
@@ -112,7 +111,7 @@ def store_recording(
                 for clip, recorded in zip(clips, recording.clips, strict=True):
                     add_clip(db, session, clip)
                     record_stills(db, clip, map(hashes.__getitem__, recorded.stills))
-                return update_session(db, session, replace(result, is_new=True, is_updated=False))
+                return _update(db, session, recording, copies, replace(result, is_new=True, is_updated=False))
         except BaseException:
             _roll_back(workspace, lease, result, folder)
             raise
@@ -159,19 +158,16 @@ def _copy_files(
             raise changed(path)
         return stored
 
-    def copy_stills(paths: Sequence[Path], key: str) -> StoredFile:
-        stored = files.receive(key, stills.pack_stills(paths, check=False))
-        if path := next((path for path in paths if stamp_of(path.stat()) != hashes.stamps[path]), None):
-            raise changed(path)
-        return stored
-
     clips = []
     for ordinal, recorded in enumerate(recording.clips):
         clip = Clip(id=random_id("c"), ordinal=ordinal, attempt=0, frame_count=recorded.frame_count)
         suffix = stills.SUFFIX if recorded.stills else _plain_suffix(recorded.path)
         clip.media_key = f"{folder}/clip-{ordinal:03}{suffix}"
         if recorded.stills:
-            clip.name, stored = f"stills-{ordinal:03}{suffix}", copy_stills(recorded.stills, clip.media_key)
+            clip.name, stored = (
+                f"stills-{ordinal:03}{suffix}",
+                files.receive(clip.media_key, stills.pack_stills(recorded.stills, check=False)),
+            )
         else:
             clip.name, stored = recorded.path.name, copy(recorded.path, clip.media_key)
         clip.media_sha256, clip.size_bytes = stored.sha256, stored.size_bytes
@@ -179,6 +175,9 @@ def _copy_files(
             clip.log_key = f"{folder}/log-{ordinal:03}.json"
             clip.log_sha256 = files.receive(clip.log_key, BytesIO(to_json(recorded.log.to_stored()))).sha256
         clips.append(clip)
+    for path, stamp in zip(recording.stills, hashes.stamps, strict=True):
+        if stamp_of(path.stat()) != stamp:
+            raise changed(path)
     screens = {}
     for name, path in recording.screens.items():
         key = f"{folder}/screens/{hashes[path]}{_plain_suffix(path)}"
