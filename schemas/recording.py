@@ -1,10 +1,10 @@
 """`recording.json`, the description in a recording folder."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
-from gazehatch.schemas.clip_log import DEFAULT_TASK, Click, TaskName
+from gazehatch.schemas.clip_log import DEFAULT_TASK, Click, Pairing, TaskName
 from gazehatch.schemas.contract import Contract
 from gazehatch.schemas.setup import Setup
 
@@ -20,6 +20,9 @@ class ClipNotes(Contract):
     task: TaskName = DEFAULT_TASK
     cue: str | None = None
     clicks: list[Click] = Field(default=[])
+    pairing: Pairing = "time"
+    target_cm: list[tuple[float, float] | None] | None = None
+    frame_stamp: Literal["capture", "arrival"] | None = None
 
 
 class RecordingDescription(Setup):

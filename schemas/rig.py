@@ -90,8 +90,6 @@ class Rig(Contract):
             raise ValueError("--columns needs --screen-px, the size of the screen that showed the targets.")
         if self.units == "cm" and self.screen_mm is None:
             raise ValueError("--units cm needs --screen-mm.")
-        if "frame" in self.columns and self.video_start is not None:
-            raise ValueError("frame= and --video-start each tie the log to the video. Give one of them.")
         return self
 
     def _check_columns(self) -> None:

@@ -31,7 +31,9 @@ class Correction:
     is_restored: bool = False
 
 
-def make_current(db: Session, session: RecordingSession, same_media: Sequence[Clip], *, is_new: bool) -> Correction:
+def make_current(
+    db: Session, session: RecordingSession, same_media: Sequence[Clip], *, is_new: bool, has_stills: bool
+) -> Correction:
     clips = _clips(db, session.id)
     copies = [
         clip
@@ -53,8 +55,10 @@ def make_current(db: Session, session: RecordingSession, same_media: Sequence[Cl
         if source and (is_new or current_until(source) > current_until(clip)):
             sources[clip.ordinal] = source
     wanted = list(_translate(decisions, sources, len(clips)))
-    regrouped = [each for each in copies if not _superseded_by(each, decisions) and each not in sources.values()]
-    wanted += _translate_stills(db, decisions, regrouped, [each for each in clips if each.ordinal not in sources])
+    if has_stills:
+        own_until = -inf if is_new else min(map(current_until, clips))
+        later = sorted((each for each in copies if current_until(each) > own_until), key=current_until)
+        wanted += _translate_stills(db, decisions, later, sources, clips)
     carried_over = _carry_over(db, session, wanted, decisions)
 
     for each in decisions:
@@ -95,36 +99,47 @@ def _translate(
     by_curators = [each for each in decisions if each.session_id and not _is_by_import(each)]
     source_sessions = {clip.session_id for clip in sources.values()}
     is_same_media = len(sources) == clip_count and len(source_sessions) == 1
-    verdicts = {each.session_id: each.verdict for each in by_curators if is_on_whole(each) and each.undone_at is None}
+    to_parts = set(_that_carry_to_parts(decisions))
     for each in by_curators:
         if each.clip_ordinal is None and is_same_media:
             if each.session_id in source_sessions:
                 yield each, None
-        # Nobody has seen the media that was added, so an acceptance of the whole session does not carry over.
-        elif not is_on_whole(each) or each.verdict == verdicts.get(each.session_id, "reject") == "reject":
+        elif each in to_parts:
             for ordinal, source in sources.items():
                 if source.session_id == each.session_id and each.clip_ordinal in (None, source.ordinal):
                     yield each, ordinal
 
 
 def _translate_stills(
-    db: Session, decisions: Sequence[Decision], sources: list[Clip], clips: list[Clip]
+    db: Session, decisions: Sequence[Decision], holders: list[Clip], sources: dict[int, Clip], clips: Sequence[Clip]
 ) -> Iterator[tuple[Decision, int | None]]:
-    """The same for stills that are now in another order or company: a decision for each run of them."""
-    by_curators = [each for each in decisions if each.session_id and not _is_by_import(each)]
-    verdicts = {each.session_id: each.verdict for each in by_curators if is_on_whole(each) and each.undone_at is None}
+    """The same for stills that are now in another order or company: a decision for each run of them.
+
+    Of the `holders`, the last that has a still speaks for it.
+    """
     hashes = cache(partial(stills_of, db))
-    for each, source in product(by_curators, sources):
-        if source.session_id != each.session_id or each.clip_ordinal not in (None, source.ordinal):
+    for each, holder in product(_that_carry_to_parts(decisions), holders):
+        is_on_holder = each.session_id == holder.session_id and each.clip_ordinal in (None, holder.ordinal)
+        if not is_on_holder or holder in sources.values():
             continue
-        if is_on_whole(each) and not each.verdict == verdicts.get(each.session_id, "reject") == "reject":
-            continue
-        decided = set(hashes(source)[each.first_frame : None if each.last_frame is None else each.last_frame + 1])
+        decided = set(hashes(holder)[each.first_frame : None if each.last_frame is None else each.last_frame + 1])
+        decided.difference_update(*map(hashes, holders[holders.index(holder) + 1 :]))
         fields = {name: getattr(each, name) for name in (*COPIED, "undone_at", "undone_by")}
         for clip in clips:
             edges = np.flatnonzero(np.diff([0, *(sha256 in decided for sha256 in hashes(clip)), 0]))
             for first, stop in edges.reshape(-1, 2).tolist():
                 yield Decision(**fields | {"first_frame": first, "last_frame": stop - 1}), clip.ordinal
+
+
+def _that_carry_to_parts(decisions: Sequence[Decision]) -> list[Decision]:
+    """Nobody has seen the media that was added, so an acceptance of a whole session does not carry over."""
+    by_curators = [each for each in decisions if each.session_id and not _is_by_import(each)]
+    verdicts = {each.session_id: each.verdict for each in by_curators if is_on_whole(each) and each.undone_at is None}
+    return [
+        each
+        for each in by_curators
+        if not is_on_whole(each) or each.verdict == verdicts.get(each.session_id, "reject") == "reject"
+    ]
 
 
 def _carry_over(

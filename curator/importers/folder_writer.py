@@ -11,7 +11,9 @@ from gazehatch.schemas.recording import DESCRIPTION_FILE, DISPLAY_FILE, FRAMES_F
 def write_recording(folder: Path, description: RecordingDescription, logs: Mapping[str, ClipLog]) -> None:
     """`logs` is keyed by each clip's file name, and names screens by their files in `screens/`."""
     folder.mkdir(parents=True, exist_ok=True)
-    notes = {name: ClipNotes(task=log.task, cue=log.cue, clicks=log.clicks) for name, log in logs.items()}
+    notes = {
+        name: ClipNotes(**{key: getattr(log, key) for key in ClipNotes.model_fields}) for name, log in logs.items()
+    }
     described = description.model_copy(update={"clips": {name: n for name, n in notes.items() if n != ClipNotes()}})
     (folder / DESCRIPTION_FILE).write_text(described.model_dump_json(indent=1, exclude_none=True), "utf-8")
 

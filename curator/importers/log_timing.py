@@ -1,4 +1,4 @@
-"""What a log's times mean: their unit, and whether the target moves between rows. Asks where it could be either."""
+"""What a log's times mean: their unit, whether the target moves between rows, and when it was there."""
 
 import numpy as np
 
@@ -21,6 +21,9 @@ MIN_HOLD_MS = 300.0
 """The eyes need about this long to reach a target."""
 MIN_SAMPLED_SHARE = 0.8
 """A log has a row a refresh or a frame if this share of its rows follow closely. Two rows a trial reach a half."""
+LAST_TRIAL_SLACK = 1.5
+"""The last trial lasts as long as the others, or to the end of a video that stops within this many times that."""
+PATH_STEP_MS, MAX_LATENCY_MS = 50, 2000
 
 
 def time_unit(times: np.ndarray, video_ms: float, heading: str, stated: TimeUnit | None) -> TimeUnit:
@@ -59,3 +62,35 @@ def target_moves(time_ms: np.ndarray, target_px: np.ndarray, *, has_every_frame:
     if not len(holds_ms) or np.mean(holds_ms >= MIN_HOLD_MS) >= MIN_SAMPLED_SHARE:
         return False
     return True if np.mean(holds_ms <= MAX_GLIDE_INTERVAL_MS) >= MIN_SAMPLED_SHARE else None
+
+
+def with_endings(
+    rows_ms: np.ndarray, ends_ms: np.ndarray, target_px: np.ndarray, video_ms: float, *, holds: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The timed rows, with an empty one wherever a trial's target ended before the next row, and before the first."""
+    timed = np.flatnonzero(~np.isnan(rows_ms))
+    rows_ms, ends_ms, target_px = rows_ms[timed], ends_ms[timed], target_px[timed]
+    if holds and not is_sampled(rows_ms):
+        # A row without a time is a break or a closing screen, which the target before it did not last through.
+        is_followed = np.diff(timed, append=-1) == 1
+        lengths_ms = np.fmin(np.diff(rows_ms, append=np.nan), ends_ms - rows_ms)
+        lengths_ms = lengths_ms[~np.isnan(target_px[:, 0]) & (lengths_ms > MAX_GLIDE_INTERVAL_MS)]
+        if len(lengths_ms):
+            usual_ms = np.median(lengths_ms)
+            is_followed[-1] = rows_ms[-1] + LAST_TRIAL_SLACK * usual_ms >= video_ms
+            ends_ms = np.where(np.isnan(ends_ms) & ~is_followed, rows_ms + usual_ms, ends_ms)
+    ended = np.flatnonzero(ends_ms < np.append(rows_ms[1:], np.inf))
+    places, times_ms = list(ended + 1), list(ends_ms[ended])
+    if holds and rows_ms[0] > 0 and not is_sampled(rows_ms):
+        places, times_ms = [0, *places], [0, *times_ms]
+    at = np.array(places, int)
+    return np.insert(rows_ms, at, times_ms), np.insert(target_px, at, np.nan, axis=0)
+
+
+def along_waypoints(rows_ms: np.ndarray, target_px: np.ndarray, video_ms: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rows between those of a sparse path, whose long steps would otherwise count as a display that had stalled."""
+    between_ms = np.arange(max(rows_ms[0], -MAX_LATENCY_MS), min(rows_ms[-1], video_ms + MAX_LATENCY_MS), PATH_STEP_MS)
+    between_ms = np.setdiff1d(between_ms, rows_ms)
+    between_px = np.column_stack([np.interp(between_ms, rows_ms, axis) for axis in target_px.T])
+    at = np.searchsorted(rows_ms, between_ms)
+    return np.insert(rows_ms, at, between_ms), np.insert(target_px, at, between_px, axis=0)

@@ -25,8 +25,6 @@ from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.rig import Rig, TimeUnit
 
-LAST_TRIAL_SLACK = 1.5
-"""The last trial lasts as long as the others, or to the end of a video that stops within this many times that."""
 UNIT_MISFIT = 100
 """A log this many times longer or shorter than its video, which fits in the other unit, is in the other unit."""
 
@@ -39,7 +37,7 @@ class _Timing:
     rows_ms: np.ndarray
     """NaN for a row without a time."""
     understood: str
-    ends_ms: np.ndarray | None = None
+    ends_ms: np.ndarray = field(default_factory=lambda: np.empty(0))
     clock: tuple[float, TimeUnit] | None = None
     objections: list[str] = field(default_factory=list)
 
@@ -59,7 +57,9 @@ def read_video(path: Path, options: ImportOptions) -> Iterator[Recording]:
     if untimed := np.count_nonzero(~timed & ~np.isnan(target_px[:, 0])):
         notices.append(f"{untimed:,} of the targets in {table.path.name} have no time, and were left out.")
     if not by_frame:
-        rows_ms, target_px = _with_endings(timing, target_px, holds=not moves)
+        rows_ms, target_px = log_timing.with_endings(rows_ms, timing.ends_ms, target_px, video_ms[-1], holds=not moves)
+        if moves and not log_timing.is_sampled(rows_ms):
+            rows_ms, target_px = log_timing.along_waypoints(rows_ms, target_px, video_ms[-1])
     with validating(table.path.name):
         x_px, y_px = map(optional_values, target_px.T)
         display = DisplayLog(time_ms=rows_ms.round(3).tolist(), target_x_px=x_px, target_y_px=y_px)
@@ -113,9 +113,11 @@ def _by_frame(table: TargetTable, video_ms: np.ndarray, rig: Rig) -> tuple[np.nd
         found = numbers[order[index]]
         raise table.error(order[index], f"frame {found:g} is where {first + index} should be. Count from 0 or 1.")
     understood = f"A row a frame, counted from {first}"
+    times = np.array(table.column("time"), float)
+    if rig.video_start not in (None, times[order[0]] if "time" in rig.columns else 0):
+        raise BadInput("frame= and --video-start each tie the log to the video, and they disagree. Give one of them.")
     if "time" not in rig.columns:
         return order, _Timing(video_ms, video_ms, f"{understood}, at the video's own times.")
-    times = np.array(table.column("time"), float)
     for index in order[np.isnan(times[order])][:1]:
         raise table.error(index, "the frame has no time. Fill it in, or leave out time= to use the video's own.")
     unit, objections = _unit(table, times, order, video_ms, rig)
@@ -175,28 +177,6 @@ def _task(rig: Rig, table: TargetTable, moves: bool | None) -> str:
             "until the next row, or --task pursuit if it moved there."
         )
     return (pursuit if moves else fixation).TASK.recorded_name
-
-
-def _with_endings(timing: _Timing, target_px: np.ndarray, *, holds: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The timed rows, with an empty one wherever a trial's target ended before the next row, and before the first."""
-    timed = np.flatnonzero(~np.isnan(timing.rows_ms))
-    rows_ms, target_px = timing.rows_ms[timed], target_px[timed]
-    ends_ms = np.full(len(timed), np.nan) if timing.ends_ms is None else timing.ends_ms[timed]
-    if holds and not log_timing.is_sampled(rows_ms):
-        # A row without a time is a break or a closing screen, which the target before it did not last through.
-        is_followed = np.diff(timed, append=-1) == 1
-        lengths_ms = np.fmin(np.diff(rows_ms, append=np.nan), ends_ms - rows_ms)
-        lengths_ms = lengths_ms[~np.isnan(target_px[:, 0]) & (lengths_ms > log_timing.MAX_GLIDE_INTERVAL_MS)]
-        if len(lengths_ms):
-            usual_ms = np.median(lengths_ms)
-            is_followed[-1] = rows_ms[-1] + LAST_TRIAL_SLACK * usual_ms >= timing.frames_ms[-1]
-            ends_ms = np.where(np.isnan(ends_ms) & ~is_followed, rows_ms + usual_ms, ends_ms)
-    ended = np.flatnonzero(ends_ms < np.append(rows_ms[1:], np.inf))
-    places, times_ms = list(ended + 1), list(ends_ms[ended])
-    if holds and rows_ms[0] > timing.frames_ms[0] and not log_timing.is_sampled(rows_ms):
-        places, times_ms = [0, *places], [timing.frames_ms[0], *times_ms]
-    at = np.array(places, int)
-    return np.insert(rows_ms, at, times_ms), np.insert(target_px, at, np.nan, axis=0)
 
 
 def _participant(table: TargetTable) -> str | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from gazehatch.curator.importers.file_names import FileFinder, as_spelt, folded, is_table, leaves_folder
 from gazehatch.curator.importers.importer import Importer, ImportOptions, Recording, still_clips
-from gazehatch.curator.importers.targets import TargetTable, read_targets
+from gazehatch.curator.importers.targets import NO_VALUE, TargetTable, read_targets
 from gazehatch.curator.media.still import STILL_SUFFIXES
 from gazehatch.curator.privacy.identity import normalise_id
 from gazehatch.curator.tasks import recorded_task
@@ -102,7 +102,7 @@ def _images(table: TargetTable, finder: ImageFinder) -> dict[int, Path]:
     """By row, leaving out rows with neither image nor target, and exact repeats."""
     images, first_rows = {}, dict[Path, int]()
     for index, cell in enumerate(table.column("image")):
-        if not cell and np.isnan(table.target_px[index, 0]):
+        if (not cell or cell.casefold() in NO_VALUE) and np.isnan(table.target_px[index, 0]):
             continue
         if not cell:
             raise table.error(index, "the target has no image. Name it, or remove the row.")

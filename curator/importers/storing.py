@@ -123,7 +123,7 @@ def _update(
     if has_new_conditions := session.conditions != recording.conditions:
         session.conditions = recording.conditions
         db.execute(update(SessionSummary).filter_by(session_id=session.id).values(stale=True))
-    correction = make_current(db, session, copies, is_new=result.is_new)
+    correction = make_current(db, session, copies, is_new=result.is_new, has_stills=bool(recording.stills))
     return replace(
         result,
         session=session.id,

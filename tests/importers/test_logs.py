@@ -111,6 +111,13 @@ def test_a_row_a_frame_labels_each_frame_with_its_row(gazehatch, workspace, clip
     assert np.allclose(frames.time_ms, np.arange(40) * 90) and np.allclose(frames.target_y_cm, -9.6)
 
 
+def test_a_stated_pursuit_runs_straight_between_few_rows(gazehatch, workspace, clip, tmp_path):
+    table = write_table(tmp_path / "log.csv", "t,x,y", [(0, 100, 50), (2, 900, 50), (4, 100, 50)])
+    gazehatch("import", clip, "--log", table, *SCREEN, *COLUMNS, "--task=pursuit", "--latency-ms=0", "--video-start=0")
+    frames = labels(workspace)
+    assert np.allclose(frames.target_x_px, 900 - 40 * abs(np.arange(40) - 20)) and not frames.display_gap.any()
+
+
 def test_a_row_a_trial_invents_no_position_and_corrections_relabel(gazehatch, workspace, clip, tmp_path):
     table = write_table(tmp_path / "log.csv", "t,x,y", TRIALS)
     command = ("import", clip, "--log", table, *SCREEN, *COLUMNS, "--task", "fixation", "--latency-ms", 0)

@@ -11,6 +11,8 @@ from sqlalchemy import select
 
 from gazehatch import api
 from gazehatch.curator.importers import importer
+from gazehatch.curator.release.exports import export_session
+from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Identity, Participant
@@ -79,6 +81,24 @@ def test_a_corrected_table_replaces_its_session_and_keeps_rejections(gazehatch, 
     assert current(workspace).target_x_px.tolist() == [106, 105, 104, 103]
     assert "updated" in gazehatch("import", table(rows), *SCREEN, *COLUMNS).out
     assert current(workspace).target_x_px.tolist() == [100, 103, 104, 105, 106]
+
+
+def test_rejections_follow_stills_into_several_sessions(gazehatch, workspace, table, rows):
+    (first,) = api.import_recordings(workspace, table(rows), columns=COLUMNS[1], screen_px="1000x500")
+    with workspace.writing() as db:
+        where = {"participant_id": first.participant, "session_id": first.session, "clip_ordinal": 0}
+        db.add(Decision(**where, first_frame=2, last_frame=3, verdict="reject", decided_by="ann"))
+    gazehatch("import", table(rows), *SCREEN, "--columns", "image=file,x=x,y=y,session=day")
+    assert sorted(current(workspace).target_x_px) == [100, 101, 104, 105, 106]
+
+
+def test_an_export_keeps_each_stills_label(workspace, table, rows, tmp_path):
+    (first,) = api.import_recordings(workspace, table(rows), columns=COLUMNS[1], screen_px="1000x500")
+    export_session(workspace, first.session, tmp_path / "out")
+    with Workspace(tmp_path / "other") as other:
+        api.import_recordings(other, tmp_path / "out")
+        frames = current(other)
+    assert frames.target_x_px.tolist() == list(range(100, 107)) and frames.still.all()
 
 
 def test_a_still_is_one_persons_but_a_blank_one_is_nobodys(gazehatch, table, rows, tmp_path):
