@@ -12,7 +12,7 @@ import datasets
 import numpy as np
 import pandas as pd
 
-from benchmarks.real_pursuit import PEOPLE
+from benchmarks.real.following import PEOPLE
 from gazehatch import api
 from gazehatch.cli.output import print_rows
 from gazehatch.curator.storage.workspace import Workspace

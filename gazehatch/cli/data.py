@@ -34,6 +34,8 @@ def process(
         typer.echo(f"Processed {counted(outcome.frames, 'frame')} in {counted(outcome.sessions, 'session')}.")
     elif not outcome.failures:
         typer.echo("Nothing to process.")
+    for line in outcome.kept_out:
+        typer.echo(line)
     if outcome.erased:
         typer.echo(f"Erased the raw clips of {counted(outcome.erased, 'participant')}, whose retention period ended.")
     for reminder in outcome.overdue:
