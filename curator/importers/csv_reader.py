@@ -94,7 +94,7 @@ def _find_header(
             rest = {each: at for at, each in enumerate(headings) if others and each and at not in positions.values()}
             return Header(separator, rest | positions, len(headings), number)
     missing, headings = closest
-    has = shorten(", ".join(filter(None, headings)), 400, placeholder=" ...")
+    has = shorten(", ".join(filter(None, headings)), 400, placeholder=" ...") or "nothing"
     raise BadInput(f"{file_name} has no column {', '.join(missing)}. It needs {', '.join(required)}, and has: {has}.")
 
 

@@ -61,8 +61,8 @@ def read_subject(folder: Path, options: ImportOptions) -> Iterator[Recording]:
             raise BadInput(f"there are {len(names):,} frames, but {len(values):,} values of {key}. Unpack it again.")
     points, centimetres = np.array([dots.XPts, dots.YPts]).T, np.array([dots.XCam, dots.YCam]).T
     held = defaultdict(list)
-    for index, screen in enumerate(zip(screens.Orientation, screens.W, screens.H, strict=True)):
-        held[screen].append(index)
+    for index, way in enumerate(zip(screens.Orientation, screens.W, screens.H, strict=True)):
+        held[way].append(index)
     for (orientation, *size_px), rows in held.items():
         with validating("screen.json"):
             screen, camera = _geometry(np.array(size_px), points[rows], centimetres[rows])

@@ -47,7 +47,7 @@ def fitting_unit(times: np.ndarray, video_ms: float) -> TimeUnit | None:
 
 def is_sampled(time_ms: np.ndarray) -> bool:
     """Whether there is a row for each refresh or frame, and not just for each trial."""
-    return len(time_ms) > 1 and np.mean(np.diff(time_ms) <= MAX_GLIDE_INTERVAL_MS) >= MIN_SAMPLED_SHARE
+    return len(time_ms) > 1 and bool(np.mean(np.diff(time_ms) <= MAX_GLIDE_INTERVAL_MS) >= MIN_SAMPLED_SHARE)
 
 
 def target_moves(time_ms: np.ndarray, target_px: np.ndarray, *, has_every_frame: bool) -> bool | None:
@@ -80,7 +80,7 @@ def with_endings(
             is_followed[-1] = rows_ms[-1] + LAST_TRIAL_SLACK * usual_ms >= video_ms
             ends_ms = np.where(np.isnan(ends_ms) & ~is_followed, rows_ms + usual_ms, ends_ms)
     ended = np.flatnonzero(ends_ms < np.append(rows_ms[1:], np.inf))
-    places, times_ms = list(ended + 1), list(ends_ms[ended])
+    places, times_ms = (ended + 1).tolist(), ends_ms[ended].tolist()
     if holds and rows_ms[0] > 0 and not is_sampled(rows_ms):
         places, times_ms = [0, *places], [0, *times_ms]
     at = np.array(places, int)
