@@ -43,12 +43,16 @@ class TemporalParameters(Contract):
     """How many independent values a reflection's pixels give in a second."""
     max_step_ms: float = 67
     """Frames further apart than this are independent, and count for no more."""
-    min_evidence: float = 15
+    min_evidence: float = 18
     """From here on, a window's corneas follow the screen."""
+    control_weight: float = 2
+    """That limit rises by this much of the evidence for the opposite change, which drifting shadows give."""
     max_contradiction: float = 3
     """Evidence against a position at which it is given up."""
-    max_lone_contradiction: float = 0.5
-    """The same for a whole path that rests on single frames. A screen that holds still gives exactly none."""
+    max_lone_contradiction: float = 0.02
+    """The same for the average frame of a path that rests on single frames. A screen that holds still gives none."""
+    max_clean_contradiction: float = 1.0
+    """The same where those frames reach `clean_score`. A lamp gives 3 or more."""
     min_screen_light: float = 0.005
     """A darker screen leaves nothing to see, so its position would be only interpolated."""
 
@@ -86,9 +90,9 @@ class ScaleParameters(Contract):
     max_steps: int = 4
     probe_frames: int = 12
     """How many eyes of a window are measured in single frames."""
-    edge_loss_px: float = 0.25
+    edge_loss_px: float = 0.3
     """How much smaller a bright spot looks. Scaling and compression blur after the tone curve, which eats its edges."""
-    edge_error_px: float = 0.4
+    edge_error_px: float = 0.45
     """How much that differs between cameras."""
     prior_spread: float = 0.3
     """The standard deviation of the scale's logarithm. Wide, since focal length and screen may be guessed."""

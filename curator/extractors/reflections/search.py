@@ -45,9 +45,17 @@ class EyeSearch:
 
 def fit_gain(searches: list[EyeSearch], parameters: ReflectionParameters) -> float | None:
     """The gain at which the corneas follow the screen, or None. Both eyes mirror one screen, so they share it."""
-    gains = parameters.temporal.gains
-    evidence = sum(each.model.evidence(np.array([each.log_ratios(gain) for gain in gains])) for each in searches)
-    return gains[int(np.argmax(evidence))] if np.max(evidence) >= parameters.temporal.min_evidence else None
+
+    def evidence(*gains: float) -> np.ndarray:
+        return np.sum(
+            [each.model.evidence(np.array([each.log_ratios(gain) for gain in gains])) for each in searches], 0
+        )
+
+    temporal = parameters.temporal
+    found, gain = max(zip(evidence(*temporal.gains).tolist(), temporal.gains, strict=True))
+    # No eye darkens as the screen brightens, so the evidence for that shows what chance can do in this window.
+    needed = temporal.min_evidence + temporal.control_weight * max(evidence(-gain)[0], 0)
+    return gain if found >= needed else None
 
 
 def partner_evidence(searches: list[EyeSearch], log_ratios: list[np.ndarray], parameters: PathParameters) -> list:

@@ -73,7 +73,7 @@ def _by_single_frames(
     """For a screen that hardly changes. Sure matches mark the path, and a faint one counts only near it."""
     nothing: list[Reflection | None] = [None] * len(matches)
     scores = np.stack([each.score for each in matches])
-    needed = parameters.sure_score if search.eye.screen_holds_still else parameters.clean_score
+    needed = parameters.sure_score if search.eye.screen_holds_still else parameters.sharp_score
     if np.mean(scores.max(axis=(1, 2)) >= needed) < parameters.min_sure_share:
         return nothing
     ratios = search.log_ratios(float(np.median([each.gain[peak(each.score)] for each in matches])))
@@ -87,9 +87,12 @@ def _by_single_frames(
     sure = np.array([each is not None and each.method == "single_frame" for each in chosen])
     if search.eye.is_stills:
         chosen = [each if is_sure else None for each, is_sure in zip(chosen, sure, strict=True)]
-    # What stays lit while the screen changes is a lamp.
-    follows = _along(ratios, offsets)[sure].sum() >= -parameters.temporal.max_lone_contradiction
-    return chosen if follows and sure.mean() >= parameters.min_sure_share else nothing
+    if sure.mean() < parameters.min_sure_share:
+        return nothing
+    # What stays lit while the screen changes is a lamp. A clean match is allowed what a wrong latency would cost it.
+    is_clean = np.median(scores.max(axis=(1, 2))[sure]) >= parameters.clean_score
+    allowed = parameters.temporal.max_clean_contradiction if is_clean else parameters.temporal.max_lone_contradiction
+    return chosen if _along(ratios, offsets)[sure].mean() >= -allowed else nothing
 
 
 def _excess(scores: np.ndarray, floor: float) -> np.ndarray:
