@@ -18,6 +18,7 @@ from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT
 from gazehatch.curator.extractors.parameters.reflections import REFLECTION
 from gazehatch.curator.extractors.parameters.rough_gaze import ROUGH_GAZE
 from gazehatch.curator.extractors.reflections import find_reflections
+from gazehatch.curator.extractors.reflections.scale import measure_scale
 from gazehatch.curator.extractors.rough_gaze import rough_gaze
 from gazehatch.curator.labels.labeller import Labeller
 from gazehatch.curator.labels.parameters import LABELS
@@ -134,18 +135,33 @@ def test_each_parameter_changes_the_labels(clip):
     assert not without_effect(run, LABELS)
 
 
+def with_clutter(rows):
+    """The same blotches over each cornea, as a room's reflections would be."""
+    blotches = cv2.resize(np.random.default_rng(0).integers(0, 45, (12, 12), np.uint8), (71, 71)).ravel()
+    for name in ("private_left_cornea", "private_right_cornea"):
+        patches = [cv2.add(np.frombuffer(each, np.uint8), blotches).tobytes() for each in rows[name].to_pylist()]
+        rows = rows.drop_columns(name).append_column(name, [patches])
+    return rows
+
+
 def test_each_parameter_changes_the_reflections_or_the_rough_gaze(clip):
     log, thumbnails, _, table = clip
     labels = Labeller([("clip", log, table)], SCENE.setup, thumbnails.__getitem__).label(
         "clip", table["time_ms"].to_numpy()
     )
     shown = [cv2.imdecode(np.frombuffer(png, np.uint8), 1)[..., ::-1].copy() for png in labels["screen_thumbnail"]]
-    # A wrong focal length gives the calibration of size something to do.
-    rows = table[:16].drop_columns("focal_px").append_column("focal_px", [[1.35 * SCENE.focal_px] * 16])
+    # A wrong focal length gives the measurement of size something to do.
+    rows = table.drop_columns("focal_px").append_column("focal_px", [[1.35 * SCENE.focal_px] * len(table)])
+    lit = (rows[:60].take(list(range(0, 60, 2))), shown[:60:2])
+    cluttered = (with_clutter(lit[0]), lit[1])
+    still, brief = (rows[:4], [shown[0]] * 4), (rows[:4], shown[:4])
 
     def run(parameters):
-        return find_reflections(rows, shown[:16], SCENE.setup, parameters)
+        scales = [measure_scale(windows, SCENE.setup, parameters) for windows in ([cluttered], [still, brief])]
+        return scales, [find_reflections(*each, SCENE.setup, parameters, scales[1]) for each in (cluttered, still)]
 
-    assert without_effect(run, REFLECTION) == {"window_frames"}, "Only the caller cuts a clip into windows."
-    columns = {name: rows[name] for name in rows.column_names} | run(REFLECTION)
+    idle = without_effect(run, REFLECTION)
+    assert idle == {"window_frames", "scale.max_windows"}, "Only the caller cuts a session into windows."
+    columns = {name: rows[:16][name] for name in rows.column_names}
+    columns |= find_reflections(rows[:16], shown[:16], SCENE.setup)
     assert not without_effect(lambda each: rough_gaze(columns, SCENE.setup, 300, each), ROUGH_GAZE)

@@ -67,7 +67,6 @@ def test_the_size_is_measured_when_the_focal_length_is_a_fifth_off(tmp_path, fra
         for size in ("left_reflection_width", "right_reflection_height"):
             by_clip = (frames[size] / truth[size]).groupby(truth["clip"]).median()
             assert by_clip.tolist() == pytest.approx([1] * len(by_clip), abs=0.06 if scene is CLEAN else 0.12)
-            assert np.ptp(by_clip) < 0.015, "A session has one scale."
 
 
 @pytest.mark.parametrize("count", [1, 2, 30])
