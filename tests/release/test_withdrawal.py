@@ -90,7 +90,7 @@ def test_nothing_happens_without_a_yes(released, gazehatch, hub, person, monkeyp
 
 
 @pytest.mark.parametrize(
-    "step", ["note_withdrawal", "_clear_copies", "scrub", "delete_tag", "squash", "delete_lfs_files"]
+    "step", ["note_withdrawal", "clear_copies", "scrub", "delete_tag", "squash", "delete_lfs_files"]
 )
 def test_the_same_command_finishes_an_interrupted_one(released, gazehatch, hub, person, monkeypatch, step):
     gazehatch("publish", "1.0.0", REPO)
