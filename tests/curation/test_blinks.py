@@ -23,7 +23,7 @@ SCATTERED = np.random.default_rng(0).permutation(np.linspace(0, 1, 60))
 def clip(stored_clip):
     def build(target, openness=0.75, **columns):
         shut = np.broadcast_to(openness, target.shape) == 0
-        eyes = {"openness": openness, "iris_x": np.where(shut, np.nan, 500)} | columns.pop("eyes", {})
+        eyes = {"openness": openness, "shut": shut} | columns.pop("eyes", {})
         columns |= {f"{side}_{name}": value for side in ("left", "right") for name, value in eyes.items()}
         return stored_clip(target, target_y_px=np.where(np.isnan(target), np.nan, 450 - 40 * target.imag), **columns)
 
@@ -72,6 +72,10 @@ def test_eyes_that_never_open_are_shut(clip, still):
     assert len(blinks(clip(ACROSS, 0, still=still))) == len(ACROSS)
 
 
+def test_shut_eyes_are_found_in_a_session_that_stored_only_their_openness(clip):
+    assert len(blinks(clip(ACROSS, 0.05, eyes={"shut": None}))) == len(ACROSS)
+
+
 def test_a_wink_is_a_blink(clip):
     winking = clip(ACROSS)
     winking.loc[30:33, ["left_openness", "left_shut"]] = 0.5, True
@@ -79,7 +83,7 @@ def test_a_wink_is_a_blink(clip):
 
 
 def test_a_narrow_eye_whose_iris_an_earlier_version_left_null_is_no_blink(clip):
-    assert blinks(clip(ACROSS, 0.18).assign(left_iris_x=np.nan)) == []
+    assert blinks(clip(ACROSS, 0.18, eyes={"shut": None}).assign(left_iris_x=np.nan)) == []
 
 
 @pytest.mark.parametrize("target", [11j - 22j * SCATTERED, NO_TARGET[:60]], ids=["targets", "no targets"])

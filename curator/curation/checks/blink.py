@@ -8,7 +8,7 @@ from gazehatch.curator.extractors.blinks import BLINK_OPENNESS, find_blinks, run
 from gazehatch.schemas.protocol import Thresholds
 
 SHUT = 0.1
-"""An eye open less than this is shut, also in sessions that were measured before `*_shut` was stored."""
+"""Where `*_shut` was never stored, an eye open less than this is shut."""
 USUAL = 0.75
 """The quantile of openness that stands for the open eye, so that most frames may be blinks."""
 BANDS, MIN_BAND_FRAMES = 4, 3
@@ -25,8 +25,8 @@ class BlinkThresholds(Thresholds):
 
 
 def find(frames: Frames, thresholds: BlinkThresholds) -> np.ndarray:
-    each = frames.both_eyes("openness")
-    shut = ((frames.both_eyes("shut") == 1) | (each < SHUT)).any(axis=0) & ~frames["other_face"]
+    each, seen_shut = frames.both_eyes("openness"), frames.both_eyes("shut")
+    shut = np.where(np.isnan(seen_shut), each < SHUT, seen_shut == 1).any(axis=0) & ~frames["other_face"]
     openness = np.where(shut | frames["other_face"], np.nan, _mean_of_eyes(each))
     opening = np.where(shut, 0, openness / _usual(frames, openness))
     # A still has no neighbours, so its session is its only reference.
