@@ -1,4 +1,4 @@
-"""Train the eye network on drawn eyes and write it as ONNX. The defaults take about six minutes on an H100."""
+"""Train the eye network on drawn eyes and write it as ONNX. The defaults made the shipped weights."""
 
 import argparse
 from pathlib import Path
@@ -36,9 +36,9 @@ def train(eyes: int, steps: int, batch: int) -> EyeNetwork:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="such as curator/extractors/eye_network.onnx")
-    parser.add_argument("--eyes", type=int, default=3_000_000, help="how many to draw, at 5 KB of memory each")
-    parser.add_argument("--steps", type=int, default=40_000)
-    parser.add_argument("--batch", type=int, default=1024)
+    parser.add_argument("--eyes", type=int, default=150_000, help="how many to draw, at 5 KB of memory each")
+    parser.add_argument("--steps", type=int, default=24_000)
+    parser.add_argument("--batch", type=int, default=64)
     arguments = parser.parse_args()
     torch.set_flush_denormal(True)
     torch.backends.cudnn.benchmark = True

@@ -10,7 +10,7 @@ from gazehatch.curator.extractors.eye_roi import EyeRoi
 from gazehatch.curator.extractors.face_finder import Faces
 from gazehatch.curator.extractors.iris import IrisEllipse, fit_iris
 from gazehatch.curator.extractors.landmarks import Landmarks
-from gazehatch.curator.extractors.lids import measure_openness
+from gazehatch.curator.extractors.lids import measure_openness, shut_eyes
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, IrisParameters
 from gazehatch.curator.media.frame import Box, Frame
 from gazehatch.schemas.columns.column import SIDES
@@ -55,7 +55,9 @@ def detect(frame: Frame, faces: Faces, parameters: IrisParameters = MEASUREMENT.
     if faces.landmarks is None:
         return Detection(frame.overview, 0, None, {})
     face = faces.landmarks.scaled(*np.divide(frame.bounds.size, frame.overview.shape[1::-1]))
-    eyes = {side: _eye(frame, face, side, each, parameters) for side, each in estimate_eyes(frame, face).items()}
+    estimates = estimate_eyes(frame, face)
+    shut = shut_eyes(estimates, parameters)
+    eyes = {side: _eye(frame, face, side, each, side in shut, parameters) for side, each in estimates.items()}
     return Detection(frame.overview, *faces, eyes)
 
 
@@ -65,10 +67,11 @@ def rough_iris_radius(face: Landmarks, parameters: IrisParameters = MEASUREMENT.
     return float(sum(widths) / 8 + face.eye_span / parameters.iris_widths_per_span / 4)
 
 
-def _eye(frame: Frame, face: Landmarks, side: str, estimate: EyeEstimate, parameters: IrisParameters) -> Eye:
+def _eye(
+    frame: Frame, face: Landmarks, side: str, estimate: EyeEstimate, shut: bool, parameters: IrisParameters
+) -> Eye:
     centre, radius_px, iris = face[f"{side}_iris_centre"][:2], rough_iris_radius(face, parameters), None
     hidden = estimate.hidden > parameters.max_hidden_share
-    shut = not hidden and estimate.shut > parameters.max_shut_probability
     if not (hidden or shut):
         roi = EyeRoi.cut(frame, estimate.centre, cmath.rect(radius_px, cmath.phase(complex(*face.eye_line[:2]))))
         iris = fit_iris(roi, estimate, complex(*centre), parameters)

@@ -71,7 +71,9 @@ def _prior(
     network = (SIGMAS_PER_ERROR * roi.pixel * np.array(estimate.errors_px)) ** -2
     mesh = parameters.mesh_centre_sigma**-2
     centre = (network * of_network + mesh * of_mesh) / (network + mesh)
-    precision = [*(network + mesh), *np.array([parameters.radius_sigma, *parameters.shape_sigma]) ** -2]
+    # Where the two disagree by more than their errors allow, one is wrong, and the centre is that much less sure.
+    surprise = np.maximum((of_network - of_mesh) ** 2 / (1 / network + 1 / mesh), 1)
+    precision = [*(network + mesh) / surprise, *np.array([parameters.radius_sigma, *parameters.shape_sigma]) ** -2]
     return np.array([*centre, roi.pixel * estimate.radius_px, parameters.flattening_mean, 0]), np.diag(precision)
 
 

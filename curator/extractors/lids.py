@@ -16,3 +16,10 @@ def measure_openness(face: Landmarks, side: str, estimate: EyeEstimate, paramete
     of_mesh = min(gaps_px.mean() * parameters.iris_widths_per_span / face.eye_span, 1)
     mesh_share = 1 / (1 + (parameters.mesh_openness_error / estimate.openness_error) ** 2)
     return float(estimate.openness + mesh_share * (of_mesh - estimate.openness))
+
+
+def shut_eyes(estimates: dict[str, EyeEstimate], parameters: IrisParameters) -> set[str]:
+    """The sides whose lids meet. Of an eye that glare hides, that is unknown."""
+    seen = {side: each.shut for side, each in estimates.items() if each.hidden <= parameters.max_hidden_share}
+    blinking = any(probability > parameters.max_shut_probability for probability in seen.values())
+    return {side for side in seen if blinking and seen[side] > parameters.max_shut_probability_in_blink}

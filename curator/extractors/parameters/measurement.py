@@ -10,7 +10,7 @@ class IrisParameters(Contract):
     iris_widths_per_span: float = EYE.iris_widths_per_span
     edge_band: float = 0.14
     """How far an edge is looked for on either side of the ellipse."""
-    mesh_centre_sigma: float = 0.15
+    mesh_centre_sigma: float = 0.12
     """The standard error of the mesh's iris along each axis."""
     radius_sigma: float = 0.08
     flattening_mean: float = 0.015
@@ -22,10 +22,12 @@ class IrisParameters(Contract):
     """An edge this far from the ellipse has a quarter of the weight."""
     half_confidence_error: float = 0.04
     """The centre's standard error at which `iris_confidence` is 0.5."""
-    mesh_openness_error: float = 0.14
+    mesh_openness_error: float = 0.1
     """The mean error of the mesh's lid gap, as a share of the iris's height."""
-    max_shut_probability: float = 0.3
-    """Above this the lids are taken to meet, and the eye has no iris."""
+    max_shut_probability: float = 0.1
+    """Above this an eye is shut and has no iris. The network is far surer of real open eyes than of shut ones."""
+    max_shut_probability_in_blink: float = 0.005
+    """The same where the other eye is shut, since both usually close together."""
     max_hidden_share: float = 0.5
     """Glare that blots out more of an iris than this hides it."""
 
