@@ -21,5 +21,5 @@ def measure_openness(face: Landmarks, side: str, estimate: EyeEstimate, paramete
 def shut_eyes(estimates: dict[str, EyeEstimate], parameters: IrisParameters) -> set[str]:
     """The sides whose lids meet. Of an eye that glare hides, that is unknown."""
     seen = {side: each.shut for side, each in estimates.items() if each.hidden <= parameters.max_hidden_share}
-    blinking = any(probability > parameters.max_shut_probability for probability in seen.values())
-    return {side for side in seen if blinking and seen[side] > parameters.max_shut_probability_in_blink}
+    shut = {side for side in seen if seen[side] > parameters.max_shut_probability}
+    return shut | {side for side in seen if shut and seen[side] > parameters.max_shut_probability_in_blink}

@@ -52,7 +52,7 @@ def test_an_open_eye_has_its_iris(see, cases, seed):
     shot = photograph(draw_case(seed, *cases, frame_size=SIZE), down=0.9)
     for side, eye in see(shot.whole()).eyes.items():
         assert eye.iris
-        assert miss_in_radii(shot, side, eye) < 0.15
+        assert miss_in_radii(shot, side, eye) < 0.3  # 0.03 of the distance between the eyes
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -23,11 +23,14 @@ from gazehatch.curator.extractors.rough_gaze import rough_gaze
 from gazehatch.curator.labels.labeller import Labeller
 from gazehatch.curator.labels.parameters import LABELS
 from gazehatch.curator.media import read_frames
+from gazehatch.curator.media.captured import CapturedFrame
+from gazehatch.curator.media.frame import Box
 from gazehatch.schemas.clip_log import DisplayLog
 from gazehatch.simulator.capture import write_captured_clip
 from gazehatch.simulator.filming import film
 from gazehatch.simulator.recording import pursuit_log, starter_screens
 from gazehatch.simulator.scene import draw_scene
+from gazehatch.simulator.stills import still
 
 SCENE = draw_scene(11, frame_size=(1080, 1920), blinks_per_s=0, screen_light=0.4)
 FACTORS = (0.5, 1.5, 0.01, 10, 100, -1)
@@ -67,8 +70,12 @@ def clip():
 
 
 def test_each_parameter_of_the_eyes_changes_the_measurements(clip):
+    wink, shut = (still(SCENE, (200, 300), lid_closure=closure).whole() for closure in (0, 1))
+    wink[:, 540:] = shut[:, 540:]
+    winking = CapturedFrame(50, 1080, 1920, cv2.resize(wink, (360, 640)), [(Box(0, 0, 1080, 1920), wink)])
+
     def run(parameters):
-        return list(measure_frames(iter(clip[2][:1]), 1, None, parameters))
+        return list(measure_frames(iter([clip[2][0], winking]), 2, None, parameters))
 
     assert without_effect(run, MEASUREMENT) <= {f"face.{name}" for name, _ in MEASUREMENT.face}
 
