@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--shared", type=Path, help="A folder with the reference data and add_reflection.py.")
     parser.add_argument("--repeats", type=int, default=1, help="Recordings of each face, with other screens.")
     parser.add_argument("--simulated", type=int, default=0, help="How many simulated people to add.")
-    print_rows(rows(**vars(parser.parse_args())))
+    print_rows(rows(**vars(parser.parse_args())), as_json=False)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def fit_delay(
     Samples with the same number in `runs` may share their errors.
     None where there are too few samples, or the best delay is at an end of the range.
     """
-    known = np.isfinite([signal, *nuisances]).all(axis=0)
+    known = np.flatnonzero(np.isfinite([signal, *nuisances]).all(axis=0))
     terms = np.dstack([stimuli, *(np.broadcast_to(nuisance, stimuli.shape[:2]) for nuisance in nuisances)])
     signal, terms = signal[known], terms[:, known]
     if len(signal) < MIN_SAMPLES_PER_TERM * terms.shape[2] or not signal.any():
