@@ -14,8 +14,8 @@ from gazehatch.schemas.tables.studies import Participant
 
 def retire_faces(db: Session, person: Participant) -> list[str]:
     """Take the person's faces out of every release's rows, and return the versions that had them."""
-    is_face_shard = ReleaseFile.path.like(shard_path(FACES_SHARD, "%", person.id))
-    is_face_shard &= ReleaseFile.participant_id == person.id
+    path = shard_path(FACES_SHARD, "%", person.id)
+    is_face_shard = (ReleaseFile.participant_id == person.id) & ReleaseFile.path.like(path)
     holding = db.scalars(select(ReleaseFile.release_id).where(is_face_shard)).all()
     owe_purges(db, person, holding, faces_only=True)
     versions = retire_releases(db, holding)

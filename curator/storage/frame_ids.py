@@ -47,7 +47,7 @@ def locate_frames(db: Session, ids: Iterable[str]) -> dict[str, FramePosition]:
     for frame_id in ids:
         if (parts := _FRAME_ID.fullmatch(frame_id)) and parts[2] == f"{int(parts[2]):0{INDEX_DIGITS}}":
             wanted[parts[1]].append((frame_id, int(parts[2])))
-    found, clip_ids = {}, list(wanted)
+    found, clip_ids = dict[str, FramePosition](), list(wanted)
     for start in range(0, len(clip_ids), _CLIPS_A_QUERY):
         owners = select(Clip.session_id).where(Clip.id.in_(clip_ids[start : start + _CLIPS_A_QUERY]))
         results = db.scalars(select(RecordingSession.processed).where(RecordingSession.id.in_(owners)))

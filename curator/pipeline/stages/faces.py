@@ -27,7 +27,7 @@ _IMAGES = (FACE_CROP, *FACE_IMAGES[1:])
 
 class FaceImageParameters(Contract):
     jpeg_quality: int = 92
-    """Keeps an iris's edge, at about 14 kB a face."""
+    """Keeps an iris's edge, at under 20 kB a face."""
 
 
 def make_faces(session: Inputs, parameters: FaceImageParameters) -> Iterator[Batch]:
