@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.real.following import PEOPLE
+from benchmarks.real.stills import TABLET
 from gazehatch import api
 from gazehatch.cli.output import print_rows
 from gazehatch.curator.storage.workspace import Workspace
@@ -26,15 +27,6 @@ name_pattern = "{direction}/game_video_{_run}.mp4"
 log = "../../game_csv/{direction}/game_coordinates_{_run}.csv"
 files = "people.csv"
 """
-TABLET = {
-    "columns": "image=frame,x=x,y=y",
-    "units": "fraction",
-    "screen_px": (2048, 2732),
-    "screen_mm": (197, 262.9),
-    "camera_mm": (98.5, -5),
-    "focal_px": 598,
-    "participant": "T",
-}
 
 
 def rows(data: Path, shared: Path | None = None) -> list[dict]:
@@ -57,7 +49,7 @@ def _pursuit(data: Path, scratch: Path) -> dict:
 def _tablet(data: Path, scratch: Path) -> dict:
     tables = [data / "Geometric-Gaze-Estimation/data/exp" / part / "pog.csv" for part in ("training", "test")]
     logged_px = [pd.read_csv(table)[["x", "y"]].to_numpy() * TABLET["screen_px"] for table in tables]
-    return _measure("tablet stills", scratch, tables, TABLET, logged_px)
+    return _measure("tablet stills", scratch, tables, TABLET | {"participant": "T"}, logged_px)
 
 
 def _measure(name: str, scratch: Path, paths: list[Path], options: dict, logged_px: list[np.ndarray]) -> dict:

@@ -49,10 +49,8 @@ def read_video(path: Path, options: ImportOptions) -> Iterator[Recording]:
     if by_frame := "frame" in rig.columns:
         order, timing = _by_frame(table, video_ms, rig)
     else:
-        order, timing = (
-            np.arange(len(table.rows)),
-            _by_clock(table, video_ms, rig, details.fields.get("video_start", rig.video_start)),
-        )
+        start = details.fields.get("video_start", rig.video_start)
+        order, timing = np.arange(len(table.rows)), _by_clock(table, video_ms, rig, start)
     rows_ms, target_px = timing.rows_ms, table.target_px[order]
     timed = ~np.isnan(rows_ms)
     task = _task(rig, table, log_timing.target_moves(rows_ms[timed], target_px[timed], has_every_frame=by_frame))
