@@ -2,7 +2,7 @@
 
 import io
 from contextlib import closing
-from functools import reduce
+from functools import partial, reduce
 
 import cv2
 import numpy as np
@@ -142,11 +142,9 @@ def test_each_parameter_changes_the_labels(clip):
     assert not without_effect(run, LABELS)
 
 
-def with_clutter(rows):
-    """The same blotches over each cornea, as a room's reflections would be."""
-    blotches = cv2.resize(np.random.default_rng(0).integers(0, 45, (12, 12), np.uint8), (71, 71)).ravel()
+def with_corneas(rows, change):
     for name in ("private_left_cornea", "private_right_cornea"):
-        patches = [cv2.add(np.frombuffer(each, np.uint8), blotches).tobytes() for each in rows[name].to_pylist()]
+        patches = [change(np.frombuffer(each, np.uint8).reshape(71, 71)).tobytes() for each in rows[name].to_pylist()]
         rows = rows.drop_columns(name).append_column(name, [patches])
     return rows
 
@@ -159,13 +157,19 @@ def test_each_parameter_changes_the_reflections_or_the_rough_gaze(clip):
     shown = [cv2.imdecode(np.frombuffer(png, np.uint8), 1)[..., ::-1].copy() for png in labels["screen_thumbnail"]]
     # A wrong focal length gives the measurement of size something to do.
     rows = table.drop_columns("focal_px").append_column("focal_px", [[1.35 * SCENE.focal_px] * len(table)])
-    lit = (rows[:60].take(list(range(0, 60, 2))), shown[:60:2])
-    cluttered = (with_clutter(lit[0]), lit[1])
-    still, brief = (rows[:4], [shown[0]] * 4), (rows[:4], shown[:4])
+    room = cv2.resize(np.random.default_rng(0).integers(0, 45, (12, 12), np.uint8), (71, 71))
+    cluttered = with_corneas(rows.take(list(range(0, 60, 2))), lambda patch: cv2.add(patch, room)), shown[:60:2]
+    doubled = with_corneas(rows[:2], lambda patch: np.maximum(patch, np.roll(patch, 14, axis=1))), [shown[0]] * 2
+    still, brief = (rows[:2], [shown[0]] * 2), (rows[8:14], shown[8:14])
+    veiled = [
+        (with_corneas(rows[:1], partial(cv2.add, (share * room).astype(np.uint8))), shown[:1])
+        for share in (0.5, 1, 1.5, 2)
+    ]
 
     def run(parameters):
         scales = [measure_scale(windows, SCENE.setup, parameters) for windows in ([cluttered], [still, brief])]
-        return scales, [find_reflections(*each, SCENE.setup, parameters, scales[1]) for each in (cluttered, still)]
+        windows = (cluttered, doubled, still, brief, *veiled)
+        return scales, [find_reflections(*each, SCENE.setup, parameters, 1.35) for each in windows]
 
     idle = without_effect(run, REFLECTION)
     assert idle == {"window_frames", "scale.max_windows"}, "Only the caller cuts a session into windows."

@@ -54,7 +54,7 @@ def fit_gain(searches: list[EyeSearch], parameters: ReflectionParameters) -> flo
     temporal = parameters.temporal
     found, gain = max(zip(evidence(*temporal.gains).tolist(), temporal.gains, strict=True))
     # No eye darkens as the screen brightens, so the evidence for that shows what chance can do in this window.
-    needed = temporal.min_evidence + temporal.control_weight * max(evidence(-gain)[0], 0)
+    needed = temporal.min_evidence + temporal.control_weight * np.logaddexp(0, evidence(-gain)[0])
     return gain if found >= needed else None
 
 
