@@ -90,7 +90,7 @@ def main() -> None:
     parser.add_argument("--recordings", type=Path, help="A folder that keeps the recordings for the next run.")
     parser.add_argument("--varied", action="store_true", help="Also vary the reflection's light, size and path.")
     parser.add_argument("--no-paper", dest="paper", action="store_false", help="Leave out the paper's pipeline.")
-    print_rows(rows(**vars(parser.parse_args())))
+    print_rows(rows(**vars(parser.parse_args())), as_json=False)
 
 
 if __name__ == "__main__":
