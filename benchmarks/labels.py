@@ -1,4 +1,4 @@
-"""Blinks, latency and `not_following` against the truth.
+"""Blinks and `not_following` against the truth.
 
 With --shared it adds the rendered recordings, the real clips and the published pipeline's blink rule.
 """
@@ -17,6 +17,7 @@ from rich.console import Console
 from rich.table import Table
 
 from gazehatch import api
+from gazehatch.curator.curation.checks.not_following import following_of
 from gazehatch.curator.curation.findings import thresholds_model
 from gazehatch.curator.curation.flags import flag_frames
 from gazehatch.curator.storage.workspace import Workspace
@@ -50,14 +51,12 @@ def processed(path: Path) -> pd.DataFrame:
 class Scored:
     frames: pd.DataFrame
     truth: pd.DataFrame
-    latency_ms: float
     height_px: float
 
     @classmethod
     def of(cls, folder: Path) -> "Scored":
-        latency_ms = json.loads((folder / "truth.json").read_text())["latency_ms"]
         height_px = json.loads((folder / "recording.json").read_text())["screen"]["height_px"]
-        return cls(processed(folder), pd.read_csv(folder / "truth.csv"), latency_ms, height_px)
+        return cls(processed(folder), pd.read_csv(folder / "truth.csv"), height_px)
 
 
 def blink_shares(recordings: list[Scored], blinks: list[pd.Series]) -> list[str]:
@@ -71,12 +70,6 @@ def blink_shares(recordings: list[Scored], blinks: list[pd.Series]) -> list[str]
     return [f"{closed.mean():.0%} of {len(closed)}", ", ".join(f"{share:.1%}" for share in thirds)]
 
 
-def latency_errors(recordings: list[Scored]) -> str:
-    measured = [each for each in recordings if each.frames.latency_source[0] == "measured"]
-    errors = [abs(each.frames.latency_ms[0] - each.latency_ms) for each in measured]
-    return f"{np.mean(errors):.1f} (worst {max(errors):.1f}; measured in {len(measured)} of {len(recordings)})"
-
-
 def wrong_logs(recordings: list[Scored]) -> str:
     """No feature depends on the target, so exchanging the stored labels is the same as exchanging the log."""
     caught = []
@@ -86,7 +79,8 @@ def wrong_logs(recordings: list[Scored]) -> str:
             sideways = own[:, [1, 0, 3, 2, 5, 4]] - own.mean(axis=0)[[1, 0, 3, 2, 5, 4]] + own.mean(axis=0)
             for other in (own[::-1], sideways):
                 paired = clip.assign(**dict(zip(TARGETS, other.T, strict=True)))
-                caught.append(flag_frames(pa.table(paired), thresholds_model()())["not_following"].mean() > 0.9)
+                thresholds = thresholds_model()()
+                caught.append(following_of(flag_frames(pa.table(paired), thresholds), thresholds) == "unverified")
     honest = pd.concat(each.frames.not_following for each in recordings)
     return f"{sum(caught)} of {len(caught)}; {honest.mean():.1%} of honest frames"
 
@@ -96,7 +90,6 @@ def recording_rows(title: str, folders: list[Path], paper_blinks: list[pd.Series
     measures = f"Half-closed or closed eyes flagged, {title}", f"Open eyes flagged: top, middle, bottom, {title}"
     ours = blink_shares(recordings, [each.frames.blink for each in recordings])
     yield from zip(measures, blink_shares(recordings, paper_blinks), ours, strict=True)
-    yield f"Latency error, ms, {title}", "not measured", latency_errors(recordings)
     yield f"Paths with another path's log caught, {title}", "none", wrong_logs(recordings)
 
 

@@ -52,12 +52,12 @@ def _mark(name: str, raised: np.ndarray) -> dict[str, Any]:
 
 
 def _eye_direction_deg(frames: Frames, axis: str) -> np.ndarray:
-    """Gaze from the reflection or else from the eye's corners, each less its median offset from the target."""
+    """Gaze from the reflection, or else the mesh, or else the eye's corners, each less its median offset from the target."""
     target, cues = frames[f"target_{axis}_deg"], []
-    for cue in ("reflection", "corner"):
+    for cue in ("reflection", "mesh", "corner"):
         gaze = frames[f"{cue}_gaze_{axis}_deg"]
         cues.append(gaze - np.nanmedian(gaze - target) if np.isfinite(gaze - target).any() else gaze)
-    return np.where(frames["blink"], np.nan, np.where(np.isfinite(cues[0]), *cues))
+    return np.where(frames["blink"], np.nan, np.select(list(np.isfinite(cues)), cues, np.nan))
 
 
 def _eye_marks(frames: Frames, side: str) -> dict[str, np.ndarray]:

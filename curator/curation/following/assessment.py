@@ -13,8 +13,8 @@ from gazehatch.curator.curation.following.samples import SAMPLE_MS, Series, aver
 
 MIN_SAMPLES = 8
 """Two seconds of video, or as many stills. Fewer cannot tell."""
-TELLING_SPREAD_DEG = 2.5
-"""A target with this standard deviation, as on a straight path of 9 degrees, needs evidence on one axis at least."""
+TELLING_SPREAD_DEG = np.array([1.7, 2.5])
+"""A target with this standard deviation across or up, as on a path of 6 or 9 degrees, needs evidence on some axis."""
 TELLING_AXIS_SPREAD_DEG = 5.0
 """An axis with this much needs its own. A webcam's vertical gaze is too noisy to ask for it sooner."""
 SWAP_SPREAD_DEG, SWAP_STANDARD_ERRORS = 3.5, 5
@@ -72,8 +72,8 @@ def _judge_axes(samples: Series, scale: float) -> tuple[tuple[AxisVerdict, ...],
     followed = _for_any([view.is_evidence(scale) for view in views])
     spread_deg = samples.target.std(axis=1)
     needed = spread_deg >= TELLING_AXIS_SPREAD_DEG
-    if not (needed | followed).any() and np.hypot(*spread_deg) >= TELLING_SPREAD_DEG:
-        needed = spread_deg == spread_deg.max()
+    if not (needed | followed).any() and np.hypot(*(telling := spread_deg / TELLING_SPREAD_DEG)) >= 1:
+        needed = telling == telling.max()
     short = _for_any([view.upper_limit < LEAST_GAIN / np.where(view.gain < 0, 1, scale) for view in views])
     against = _for_any([replace(view, gain=-view.gain).is_evidence(scale) for view in views]) & short
     doubted = ~followed & (needed | short)
