@@ -52,7 +52,7 @@ def _mark(name: str, raised: np.ndarray) -> dict[str, Any]:
 
 
 def _eye_direction_deg(frames: Frames, axis: str) -> np.ndarray:
-    """Gaze from the reflection, or else the mesh, or else the eye's corners, each less its median offset from the target."""
+    """Gaze from the first cue that a frame has, each less its median offset from the target."""
     target, cues = frames[f"target_{axis}_deg"], []
     for cue in ("reflection", "mesh", "corner"):
         gaze = frames[f"{cue}_gaze_{axis}_deg"]
