@@ -1,5 +1,7 @@
 """How far an eye is open, as the share of the iris's height that the lids leave free."""
 
+import math
+
 import numpy as np
 
 from gazehatch.curator.extractors.eye_network import EyeEstimate
@@ -21,5 +23,6 @@ def measure_openness(face: Landmarks, side: str, estimate: EyeEstimate, paramete
 def shut_eyes(estimates: dict[str, EyeEstimate], parameters: IrisParameters) -> set[str]:
     """The sides whose lids meet. Of an eye that glare hides, that is unknown."""
     seen = {side: each.shut for side, each in estimates.items() if each.hidden <= parameters.max_hidden_share}
-    shut = {side for side in seen if seen[side] > parameters.max_shut_probability}
-    return shut | {side for side in seen if shut and seen[side] > parameters.max_shut_probability_in_blink}
+    if len(seen) == len(estimates) and math.sqrt(math.prod(seen.values())) > parameters.max_blink_probability:
+        return set(seen)
+    return {side for side in seen if seen[side] > parameters.max_wink_probability}

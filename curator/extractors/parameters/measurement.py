@@ -24,10 +24,10 @@ class IrisParameters(Contract):
     """The centre's standard error at which `iris_confidence` is 0.5."""
     mesh_openness_error: float = 0.1
     """The mean error of the mesh's lid gap, as a share of the iris's height."""
-    max_shut_probability: float = 0.1
-    """Above this an eye is shut and has no iris. The network is far surer of real open eyes than of shut ones."""
-    max_shut_probability_in_blink: float = 0.005
-    """The same where the other eye is shut, since both usually close together."""
+    max_blink_probability: float = 0.04
+    """Both eyes are shut above this geometric mean. The network is far surer of real open eyes than of shut ones."""
+    max_wink_probability: float = 0.5
+    """One eye alone is shut above this. An eye that is merely in deep shadow stays below it."""
     max_hidden_share: float = 0.5
     """Glare that blots out more of an iris than this hides it."""
 
