@@ -26,7 +26,7 @@ HEIGHTS = {"top": 1 / 6, "middle": 0.5, "bottom": 5 / 6}
 class Sample:
     """One session. `truth` has a row a frame, and for stills their `image` and target `x` and `y` in fractions.
 
-    A still without `x` is imported with no target.
+    A still without `x` has no known target.
     """
 
     person: str

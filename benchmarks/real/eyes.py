@@ -49,7 +49,9 @@ def _import(workspace: Workspace, sample: Sample, table: Path) -> str:
         return api.import_recordings(workspace, sample.video, participant=table.stem, on_notice=len)[0].session
     truth, folder = sample.truth, sample.truth["image"][0].parents[1]
     images = [path.relative_to(folder) for path in truth["image"]]
-    truth.assign(image=images, y=truth["y"].where(truth["x"].notna()))[["image", "x", "y"]].to_csv(table, index=False)
+    # A table of stills needs targets, so those that have none all get the middle, which tells nothing.
+    targets = truth[["x", "y"]] if truth["x"].notna().all() else truth[[]].assign(x=0.5, y=0.5)
+    targets.assign(image=images).to_csv(table, index=False)
     options = {"columns": "image=image,x=x,y=y", "units": "fraction", "screen_px": (2048, 2732), "images": folder}
     return api.import_recordings(workspace, table, participant=table.stem, **options)[0].session  # type: ignore[arg-type]
 
