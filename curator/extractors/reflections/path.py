@@ -45,7 +45,7 @@ class PathModel:
 
     def _forward(self, likelihoods: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
         start = self._start
-        present, absent, evidence = [start / 2], [np.float32(0.5)], np.zeros(likelihoods.shape[:-3])
+        present, absent, evidence = [start / 2], [np.array(0.5, np.float32)], np.zeros(likelihoods.shape[:-3])
         for likelihood, (step_ms, switch) in zip(np.moveaxis(likelihoods, -3, 0), self._steps, strict=True):
             here = ((1 - switch) * self._moved(present[-1], step_ms) + switch * absent[-1] * start) * likelihood
             nowhere = (1 - switch) * absent[-1] + switch * present[-1].sum(axis=(-2, -1), keepdims=True)

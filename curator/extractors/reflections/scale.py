@@ -67,7 +67,7 @@ def _scale_of_changes(eyes: list[EyeSequence], start: float, parameters: Reflect
     paths = [search.locate(search.log_ratios(gain)) for search in searches]
 
     def log_posterior(scale: float) -> float:
-        evidence = sum(_evidence(eye, *path, scale) for eye, path in zip(eyes, paths, strict=True))
+        evidence = sum(_evidence(eye, path[0], path[1], scale) for eye, path in zip(eyes, paths, strict=True))
         return evidence - 0.5 * (np.log(scale) / parameters.scale.prior_spread) ** 2
 
     return _climb(log_posterior, start, parameters)
