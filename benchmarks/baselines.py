@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import time
 import timeit
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import pandas as pd
 from sqlalchemy import select
 
 from benchmarks.target_probe import probe_errors
+from gazehatch.baselines.full_face.evaluation import FullFaceExperiment, evaluate_full_face
 from gazehatch.baselines.geometric import evaluate_geometric
 from gazehatch.baselines.hifigaze.evaluation import HiFiGazeExperiment, evaluate_hifigaze
 from gazehatch.baselines.hifigaze.inputs import INPUT_COLUMNS, PAPER_SETS
@@ -37,6 +39,7 @@ from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.curator.tasks.look_ahead import LookAhead
 from gazehatch.curator.tasks.pursuit import Pursuit
 from gazehatch.schemas.protocol import Capture, Protocol, Screens
+from gazehatch.schemas.release import ReleaseSettings
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.studies import Participant
 from gazehatch.simulator.participant import Volunteer
@@ -47,13 +50,16 @@ PURSUIT = Protocol(sessions=1, pursuit=Pursuit(horizontal_paths=5, vertical_path
 HALF_DARK = PURSUIT.model_copy(update={"screens": Screens(dark_share=0.5)})
 CUES = Protocol(sessions=1, tasks=["look_ahead"], look_ahead=LookAhead(trials=6), capture=Capture(fps=5))
 PHONE_4K = {"setup": PHONE, "frame_size": (2160, 3840)}
+TURNING_HEADS = {"frame_size": (1080, 1920), "turn_deg": (15, 10), "states_focal": True}
 LARGE_BRIGHT_TARGET = ((20, 255),)
 
 SMALL_NETWORK: dict[str, Any] = {"backbone": "test_byobnet", "pretrained": False}
 SCHEDULE = Schedule(learning_rate=1e-3, batch_size=32, epochs=8)
 
 
-def simulated_release(folder: Path, protocol: Protocol, people: int, **scene: Any) -> ReleaseReader:
+def simulated_release(
+    folder: Path, protocol: Protocol, people: int, configurations: Sequence[str] = (), **scene: Any
+) -> ReleaseReader:
     if not (folder / "release").exists():
         workspace = Workspace(folder / "workspace")
         with workspace.writing() as db:
@@ -67,7 +73,9 @@ def simulated_release(folder: Path, protocol: Protocol, people: int, **scene: An
                         db,
                         Decision(participant_id=person, verdict="accept", flag="not_following", decided_by="benchmark"),
                     )
-        build_release(workspace, study_id, "1.0.0", output=folder / "release")
+        build_release(
+            workspace, study_id, "1.0.0", ReleaseSettings(configurations=configurations), output=folder / "release"
+        )
     return ReleaseReader(str(folder / "release"))
 
 
@@ -117,6 +125,16 @@ def leak(folder: Path) -> None:
         show("  and a probe of the reflection's own pixels", probe_errors(release))
 
 
+def full_face(folder: Path) -> None:
+    release = simulated_release(folder, PURSUIT, 20, ["labels", "faces"], **TURNING_HEADS)
+    for name, shuffled in [("true", False), ("shuffled", True)]:
+        trainer = Trainer(Schedule(3e-4, 32, epochs=4), folder / name, progress_bar)
+        report = evaluate_full_face(release, FullFaceExperiment(size=112, shuffle_labels=shuffled), trainer)
+        report.write(folder / name)
+        show(f"Full face, trained on {name} labels", pd.DataFrame([report.figures]).T)
+        show("  and after calibration", pd.DataFrame(report.tables["calibration"]))
+
+
 def looking_ahead(folder: Path) -> None:
     release = simulated_release(folder, CUES, 10, setup=LAPTOP)
     report = look_ahead.evaluate_look_ahead(
@@ -141,7 +159,7 @@ def show(title: str, rows: pd.DataFrame) -> None:
     print(f"\n{title} (simulated)\n{rows.to_string(float_format='{:.3g}'.format)}", flush=True)
 
 
-EXPERIMENTS = {"signal": signal, "leak": leak, "look-ahead": looking_ahead, "scale": scale}
+EXPERIMENTS = {"signal": signal, "leak": leak, "full-face": full_face, "look-ahead": looking_ahead, "scale": scale}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
