@@ -8,7 +8,18 @@ from pathlib import Path
 ON_REAL_PEOPLE = ("real.eyes", "real.faces", "real.reflections", "real.latency", "real.following")
 # `labels` is left out because `features` prints its rows too.
 TAKING_SHARED_DATA = ("features", "faces", "capture", "screens", "screen_target")
-OTHERS = ("commands", "simulator", "review", "release", "withdrawal", "load", "scale", "baselines")
+OTHERS = (
+    "commands",
+    "simulator",
+    "importing",
+    "review",
+    "release",
+    "face_images",
+    "withdrawal",
+    "load",
+    "scale",
+    "baselines",
+)
 
 
 def main() -> None:
