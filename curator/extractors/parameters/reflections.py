@@ -74,7 +74,7 @@ class PathParameters(Contract):
     partner_weight: float = 0.7
     """How much the other eye's evidence counts."""
     tolerance_px: float = 1.5
-    min_chance: float = 0.5
+    min_chance: float = 0.6
     """A position is reported where the reflection is this likely to be within `tolerance_px` of the camera's pixels."""
 
 

@@ -62,7 +62,7 @@ def partner_evidence(searches: list[EyeSearch], log_ratios: list[np.ndarray], pa
     """What each eye's evidence says of the other. They turn together, so their offsets keep one difference."""
     if len(searches) < 2:
         return [0.0] * len(searches)
-    _, *shared = np.intersect1d(*(search.eye.indices for search in searches), return_indices=True)
+    _, *shared = np.intersect1d(searches[0].eye.indices, searches[1].eye.indices, return_indices=True)
     left, right = (
         search.model.posterior(each)[frames] for search, each, frames in zip(searches, log_ratios, shared, strict=True)
     )
