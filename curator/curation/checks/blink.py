@@ -15,6 +15,8 @@ BANDS, MIN_BAND_FRAMES = 4, 3
 """The targets' heights are cut into so many bands, each with its own open eye if it has so many frames."""
 LOWEST_BY_TARGET, LOWEST_BY_IRIS = 0.45, 0.65
 """Looking down leaves at least this share of the open eye. The iris also sinks in a blink, so it excuses less."""
+WIDEST_STILL = 0.85
+"""A head that moves between stills hides some of the iris's sinking, so no more than this share is expected."""
 SINKING_PER_SPAN = 16
 """The openness lost as the mesh's iris sinks, in spans of the eyes: 0.18 a millimetre, as on a tablet and phones."""
 
@@ -41,7 +43,9 @@ def _usual(frames: Frames, openness: np.ndarray) -> np.ndarray:
     steady_y = np.concatenate([running_median(iris_y[clip], frames["time_ms"][clip]) for clip in frames.clips])
     sunk = np.fmax(np.where(frames["still"] == 1, iris_y, steady_y) - quantile(iris_y, 1 - USUAL), 0)
     wide = quantile(openness, USUAL)
-    return np.where(np.isnan(by_target), np.maximum(wide - SINKING_PER_SPAN * sunk, LOWEST_BY_IRIS * wide), by_target)
+    widest = np.where(frames["still"] == 1, WIDEST_STILL, 1)
+    by_iris = np.clip(wide - SINKING_PER_SPAN * sunk, LOWEST_BY_IRIS * wide, widest * wide)
+    return np.where(np.isnan(by_target), by_iris, by_target)
 
 
 def _usual_at_targets(openness: np.ndarray, down_px: np.ndarray) -> np.ndarray:
