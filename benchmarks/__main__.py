@@ -5,12 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-ON_REAL_PEOPLE = ("real.eyes", "real.faces", "real.reflections", "real.latency", "real.following")
+ON_REAL_PEOPLE = [
+    f"real.{name}" for name in ("eyes", "cut_faces", "stills", "reflections", "latency", "following", "imports")
+]
 # `labels` is left out because `features` prints its rows too.
 TAKING_SHARED_DATA = ("features", "faces", "capture", "screens", "screen_target")
 OTHERS = (
     "commands",
     "simulator",
+    "gaze_3d",
     "importing",
     "review",
     "release",

@@ -43,7 +43,7 @@ def citation_file(dataset: Dataset, version: str, licence: str, abstract: str) -
     ]
     work: dict[str, Any] = {"title": dataset.title, "authors": authors, "version": version}
     work |= {name: value for name in ("url", "doi") if (value := getattr(dataset, name))}
-    fields = {"cff-version": "1.2.0", "message": "If you use this dataset, cite this version of it.", "type": "dataset"}
+    fields: dict[str, Any] = {"cff-version": "1.2.0", "message": "Please cite this version.", "type": "dataset"}
     # Only a reference can have a year without a day.
     fields |= work | {"abstract": abstract, "preferred-citation": {"type": "data", **work, "year": dataset.year}}
     if (spdx := spdx_identifier(licence)) and spdx not in NEWER_THAN_CFF:

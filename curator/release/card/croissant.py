@@ -136,9 +136,11 @@ def _record_set(name: str, listing: Listing) -> Json:
     meanings = {each.name: f"{each.meaning} ({each.unit})" if each.unit else each.meaning for each in listing.columns}
     shards = {"fileSet": {"@id": f"{name}-shards"}}
     from_path = {"extract": {"fileProperty": "fullpath"}, "transform": {"regex": r".*/(\w+)/[^/]+\.parquet$"}}
-    fields = [{"name": "split", "description": "The split", "dataType": "sc:Text", "source": shards | from_path}]
+    fields: list[Json] = [
+        {"name": "split", "description": "The split", "dataType": "sc:Text", "source": shards | from_path}
+    ]
     for column, feature in listing.features.items():
-        shape = []
+        shape: list[str] = []
         while isinstance(feature, List):
             shape, feature = [*shape, str(feature.length)], feature.feature
         is_image, source = isinstance(feature, Image), shards | {"extract": {"column": column}}
