@@ -15,6 +15,8 @@ MIN_SCREEN_SIDE_MM = 30
 MAX_ASPECT_ERROR = 0.15
 """Pixels are square, so a screen has one shape in both units. This leaves room for a bezel or a status bar."""
 
+DeviceOrientation = Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"]
+
 
 class ScreenSize(Contract):
     width_px: PositiveFloat
@@ -93,7 +95,7 @@ class Setup(Document):
     """Whether the recorded frames are flipped left to right, as in a mirror."""
     device: str | None = Field(default=None, max_length=80)
     """A model or a class of device. It is released, so it is never a user-agent string."""
-    orientation: Literal["portrait", "portrait_upside_down", "landscape_left", "landscape_right"] | None = None
+    orientation: DeviceOrientation | None = None
     """How a phone or tablet was held, by the side that its home button was on. All else is given as it was held."""
     provenance: dict[str, Provenance] = Field(default={}, max_length=8)
     """Keyed by `screen`, `camera` and `drawing_area`."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from gazehatch.curator.importers.discovery import ImportSource
 from gazehatch.curator.importers.importer import ImportOptions, RecordedClip, Recording
+from gazehatch.curator.importers.log_timing import MIN_HOLD_MS
 from gazehatch.curator.importers.people import DATA_SET, fold_id
 from gazehatch.curator.importers.targets import is_outside
 from gazehatch.curator.tasks import recorded_task
@@ -40,6 +41,7 @@ def read_source(source: ImportSource, options: ImportOptions, *, is_dry_run: boo
                 recording,
                 participant=_participant(recording, options),
                 conditions=recording.conditions | _data_set_condition(recording, options),
+                notices=[*recording.notices, *([] if options.rig.columns else _unstated_trials(recording))],
                 split=_split(recording.split),
                 objections=objections,
             )
@@ -88,6 +90,18 @@ def _split(stated: str | None) -> str | None:
     if split and split not in SPLITS:
         raise BadInput(f"{stated!r} is not a split. Choose from {', '.join(SPLITS)}.")
     return split
+
+
+def _unstated_trials(recording: Recording) -> list[str]:
+    """A recording folder's clip is a path unless it says otherwise, and a path with so few rows is all gaps."""
+    for clip in recording.clips:
+        steps_ms = np.diff(clip.log.display.time_ms) if clip.log and recorded_task(clip.log.task).moving else ()
+        if len(steps_ms) and np.median(steps_ms) >= MIN_HOLD_MS:
+            return [
+                f"the log of {clip.path.name} has too few rows for a moving target, so its frames will be flagged. If "
+                "the target held until the next row, import it with --task fixation."
+            ]
+    return []
 
 
 def _log_objections(clip: RecordedClip, recording: Recording) -> Iterator[str]:

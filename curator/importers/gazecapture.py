@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat, RootModel
 from gazehatch.curator.importers.csv_reader import MAX_CSV_BYTES
 from gazehatch.curator.importers.file_names import FileFinder
 from gazehatch.curator.importers.importer import Importer, ImportOptions, Recording, still_clips
+from gazehatch.curator.importers.targets import unlabel_outside
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.setup import Camera, ScreenSize, Setup
@@ -69,11 +70,13 @@ def read_subject(folder: Path, options: ImportOptions) -> Iterator[Recording]:
             stated = {"device": info.DeviceName, "orientation": ORIENTATIONS[orientation]}
             setup = Setup.model_validate({"screen": screen, "camera": camera, **stated})
         images = [files.locate(names[row], "frames") for row in rows]
+        target_px, notices = unlabel_outside(points[rows], screen, ORIENTATIONS[orientation])
         yield Recording(
-            still_clips(folder, images, points[rows], centimetres[rows]),
+            still_clips(folder, images, target_px, centimetres[rows]),
             folder.resolve().name,
             setup=setup,
             conditions={"orientation": ORIENTATIONS[orientation].partition("_")[0]},
+            notices=notices,
             split=info.Dataset,
             data_set=NAME,
         )

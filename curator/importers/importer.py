@@ -121,7 +121,10 @@ def still_clips(
     clips = []
     for start in range(0, len(images), STILLS_A_CLIP):
         rows = slice(start, start + STILLS_A_CLIP)
-        centimetres = None if target_cm is None else target_cm[rows].tolist()
+        centimetres = None
+        if target_cm is not None:
+            pairs = zip(target_px[rows, 0].tolist(), target_cm[rows].tolist(), strict=True)
+            centimetres = [None if isnan(x_px) else cm for x_px, cm in pairs]
         with validating(source.name):
             log = ClipLog.of_stills(*map(optional_values, target_px[rows].T), target_cm=centimetres)
         clips.append(RecordedClip(source, len(images[rows]), log, images[rows]))

@@ -8,9 +8,11 @@ from gazehatch.curator.importers.checking import read_source
 from gazehatch.curator.importers.checksums import hash_files
 from gazehatch.curator.importers.discovery import Discovery
 from gazehatch.curator.importers.importer import ImportOptions, Recording
+from gazehatch.curator.importers.known_stills import count_left_behind
 from gazehatch.curator.importers.ownership import ImportRefused
 from gazehatch.curator.importers.storing import Imported, store_recording
 from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput
 
 MAX_ROWS_KEPT = 200_000
@@ -41,10 +43,23 @@ def import_paths(
             refusals.append(f"{path}: {error}")
         else:
             yield path, siblings[-1]
-    for notice in found.notices():
+    for notice in (*_left_behind(workspace, stored), *found.notices()):
         on_notice(notice)
     if refusals:
         raise ImportRefused("\n".join(dict.fromkeys(refusals)))
+
+
+def _left_behind(workspace: Workspace, stored: dict[Path, list[Imported]]) -> Iterator[str]:
+    """A table that shares a single still with an earlier one replaces all of it, which may not have been meant."""
+    for path, results in stored.items():
+        for replaced, person in ((session, each.participant) for each in results for session in each.replaces):
+            with workspace.reading() as db:
+                count = count_left_behind(db, replaced, [e.session for e in results if e.participant == person])
+            if count:
+                yield (
+                    f"{path}: it lacks {counted(count, 'still')} of session {replaced}, which it replaced whole. To "
+                    "keep them, list them in this table, or import their table again without the rows that both have."
+                )
 
 
 def read_all(found: Discovery, options: ImportOptions, *, is_dry_run: bool = False) -> Iterator[tuple[Path, Recording]]:

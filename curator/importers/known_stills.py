@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.media.still import decode_still
@@ -44,6 +44,13 @@ def clips_sharing(db: Session, study_id: int, stills: Stills) -> list[str]:
             if its_study_id == study_id:
                 shared[clip_id].append(stills[sha256])
     return [clip_id for clip_id, paths in shared.items() if not all(map(_is_blank, paths))]
+
+
+def count_left_behind(db: Session, session_id: str, successors: Collection[str]) -> int:
+    """How many of a session's stills are in none of the sessions that replace it."""
+    hashes = select(Still.sha256).join_from(Still, Clip)
+    left = hashes.where(Clip.session_id == session_id).except_(hashes.where(Clip.session_id.in_(successors)))
+    return db.scalar(select(func.count()).select_from(left.subquery())) or 0
 
 
 def any_withdrawn(db: Session, stills: Stills) -> bool:

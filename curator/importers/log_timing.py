@@ -23,6 +23,8 @@ MIN_SAMPLED_SHARE = 0.8
 """A log has a row a refresh or a frame if this share of its rows follow closely. Two rows a trial reach a half."""
 LAST_TRIAL_SLACK = 1.5
 """The last trial lasts as long as the others, or to the end of a video that stops within this many times that."""
+MIN_BREAK_MS, MIN_BREAK_RATIO = 500.0, 3.0
+"""A steadily logged path has a break where it has no row for this long, and for this many times its usual step."""
 PATH_STEP_MS, MAX_LATENCY_MS = 50, 2000
 
 
@@ -70,21 +72,40 @@ def with_endings(
     """The timed rows, with an empty one wherever a trial's target ended before the next row, and before the first."""
     timed = np.flatnonzero(~np.isnan(rows_ms))
     rows_ms, ends_ms, target_px = rows_ms[timed], ends_ms[timed], target_px[timed]
-    if holds and not is_sampled(rows_ms):
-        # A row without a time is a break or a closing screen, which the target before it did not last through.
-        is_followed = np.diff(timed, append=-1) == 1
-        lengths_ms = np.fmin(np.diff(rows_ms, append=np.nan), ends_ms - rows_ms)
-        lengths_ms = lengths_ms[~np.isnan(target_px[:, 0]) & (lengths_ms > MAX_GLIDE_INTERVAL_MS)]
-        if len(lengths_ms):
-            usual_ms = np.median(lengths_ms)
-            is_followed[-1] = rows_ms[-1] + LAST_TRIAL_SLACK * usual_ms >= video_ms
-            ends_ms = np.where(np.isnan(ends_ms) & ~is_followed, rows_ms + usual_ms, ends_ms)
+    # A row without a time is a break or a closing screen, which the target before it did not last through.
+    before_untimed = np.diff(timed, append=timed[-1] + 1) > 1
+    if has_trials := holds and not is_sampled(rows_ms):
+        ends_ms = _trial_ends_ms(rows_ms, ends_ms, ~np.isnan(target_px[:, 0]), before_untimed, video_ms)
+    elif not holds:
+        ends_ms = np.where(np.isnan(ends_ms) & _before_break(rows_ms, before_untimed), rows_ms, ends_ms)
     ended = np.flatnonzero(ends_ms < np.append(rows_ms[1:], np.inf))
     places, times_ms = (ended + 1).tolist(), ends_ms[ended].tolist()
-    if holds and rows_ms[0] > 0 and not is_sampled(rows_ms):
+    if has_trials and rows_ms[0] > 0:
         places, times_ms = [0, *places], [0, *times_ms]
     at = np.array(places, int)
     return np.insert(rows_ms, at, times_ms), np.insert(target_px, at, np.nan, axis=0)
+
+
+def _trial_ends_ms(
+    rows_ms: np.ndarray, ends_ms: np.ndarray, is_drawn: np.ndarray, before_untimed: np.ndarray, video_ms: float
+) -> np.ndarray:
+    """A trial that neither its own row nor the next one ends lasts as long as the median one."""
+    lengths_ms = np.fmin(np.diff(rows_ms, append=np.nan), ends_ms - rows_ms)
+    lengths_ms = lengths_ms[is_drawn & (lengths_ms > MAX_GLIDE_INTERVAL_MS)]
+    if not len(lengths_ms):
+        return ends_ms
+    usual_ms = np.median(lengths_ms)
+    is_open = np.append(before_untimed[:-1], rows_ms[-1] + LAST_TRIAL_SLACK * usual_ms < video_ms)
+    return np.where(np.isnan(ends_ms) & is_open, rows_ms + usual_ms, ends_ms)
+
+
+def _before_break(rows_ms: np.ndarray, before_untimed: np.ndarray) -> np.ndarray:
+    """The rows at which a path stops. Its target did not glide from there, and the eyes must find it again."""
+    steps_ms = np.diff(rows_ms)
+    is_long = steps_ms > MIN_BREAK_MS
+    is_steady = len(steps_ms) and np.mean(~is_long) >= MIN_SAMPLED_SHARE
+    stops = steps_ms > MIN_BREAK_RATIO * np.median(steps_ms) if is_steady else False
+    return np.append(is_long & (stops | before_untimed[:-1]), False)
 
 
 def along_waypoints(rows_ms: np.ndarray, target_px: np.ndarray, video_ms: float) -> tuple[np.ndarray, np.ndarray]:

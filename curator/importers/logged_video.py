@@ -49,7 +49,7 @@ def read_video(path: Path, options: ImportOptions) -> Iterator[Recording]:
     if by_frame := "frame" in rig.columns:
         order, timing = _by_frame(table, video_ms, rig)
     else:
-        start = details.fields.get("video_start", rig.video_start)
+        start = rig.video_start if details.video_start is None else details.video_start
         order, timing = np.arange(len(table.rows)), _by_clock(table, video_ms, rig, start)
     rows_ms, target_px = timing.rows_ms, table.target_px[order]
     timed = ~np.isnan(rows_ms)

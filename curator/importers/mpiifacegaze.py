@@ -11,13 +11,14 @@ from gazehatch.curator.geometry.screen import camera_on_screen_mm
 from gazehatch.curator.importers.csv_reader import read_rows
 from gazehatch.curator.importers.file_names import FileFinder
 from gazehatch.curator.importers.importer import Importer, ImportOptions, Recording, still_clips
-from gazehatch.curator.importers.targets import is_outside
+from gazehatch.curator.importers.targets import unlabel_outside
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.setup import Camera, ScreenPose, ScreenSize, Setup
 
 NAME = "MPIIFaceGaze"
 IMAGE, X_PX, Y_PX = "#1", "#2", "#3"
+CALIBRATION_FILES = ("screenSize", "Camera", "monitorPose")
 
 
 def read_participant(folder: Path, options: ImportOptions) -> Iterator[Recording]:
@@ -29,25 +30,24 @@ def read_participant(folder: Path, options: ImportOptions) -> Iterator[Recording
         days[PurePosixPath(row.cells[IMAGE]).parent.name].append(row.cells)
     for day, rows in days.items():
         target_px = np.array([(row[X_PX], row[Y_PX]) for row in rows], float)
-        # Nobody can correct this set's table, so a wrong target costs its own label and not the import.
-        outside = is_outside(target_px, setup.screen.width_px, setup.screen.height_px)
-        target_px[outside] = np.nan
-        unlabelled = f"{outside.sum():,} stills of {day} have a target outside the screen, and get no label."
+        target_px, notices = unlabel_outside(target_px, setup.screen, day)
         yield Recording(
             still_clips(folder, [files.locate(row[IMAGE]) for row in rows], target_px),
             participant,
             setup=setup,
             conditions={"session_name": day},
-            notices=[unlabelled] if outside.any() else [],
+            notices=notices,
             data_set=NAME,
         )
 
 
-IMPORTER = Importer(
-    NAME,
-    recognises=lambda path, _: (path / "Calibration").is_dir() and (path / f"{path.resolve().name}.txt").is_file(),
-    read=read_participant,
-)
+def is_participant(path: Path) -> bool:
+    """A lab's own folder may also hold a `Calibration` and a text file of its name."""
+    is_calibrated = any((path / "Calibration" / f"{name}.mat").is_file() for name in CALIBRATION_FILES)
+    return is_calibrated and (path / f"{path.resolve().name}.txt").is_file()
+
+
+IMPORTER = Importer(NAME, recognises=lambda path, _: is_participant(path), read=read_participant)
 
 
 def _setup(files: FileFinder) -> Setup:

@@ -7,11 +7,18 @@ from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, get_args
 
 from gazehatch.curator.importers.csv_reader import CsvRow, normal_name, read_rows
 from gazehatch.curator.importers.file_names import FileFinder, folded
-from gazehatch.curator.importers.importer import Importer, RecordedClip, Recording, count_frames, own_frame_times_ms
+from gazehatch.curator.importers.importer import (
+    Importer,
+    ImportOptions,
+    RecordedClip,
+    Recording,
+    count_frames,
+    own_frame_times_ms,
+)
 from gazehatch.schemas.clip_log import ClipLog, DisplayLog
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
@@ -23,18 +30,25 @@ from gazehatch.schemas.recording import (
     ClipNotes,
     RecordingDescription,
 )
+from gazehatch.schemas.setup import DeviceOrientation
 
 DEFINING_FILES = {DESCRIPTION_FILE, FRAMES_FILE, DISPLAY_FILE}
 MAX_DESCRIPTION_BYTES = 2**20
+SPELL_CHECKED_KEYS = RecordingDescription.model_fields.keys() - {"orientation", "screen_pose"}
+"""Exports write those two, and an app's own `screen_size` is no misspelling of one."""
 SCREEN_COLUMNS = ("screen_a", "screen_b", "blend")
 MAY_BE_EMPTY = {"target_x_px", "target_y_px", *SCREEN_COLUMNS}
 MIN_FRAME_INTERVAL_MS, MAX_FRAME_INTERVAL_MS = 1, 2000
 """A median interval outside these means that the times are in seconds or microseconds."""
 
 
-def is_recording_folder(path: Path) -> bool:
-    """One of its files is enough, so that a missing one is reported and the videos are not taken as plain."""
-    return path.is_dir() and any(entry.name.casefold() in DEFINING_FILES for entry in path.iterdir())
+def is_recording_folder(path: Path, options: ImportOptions) -> bool:
+    """One of its files is enough, so that a missing one is reported and the videos are not taken as plain.
+
+    With `--columns`, a `frames.csv` is the lab's own table.
+    """
+    signs = {DESCRIPTION_FILE} if options.rig.columns else DEFINING_FILES
+    return path.is_dir() and any(entry.name.casefold() in signs for entry in path.iterdir())
 
 
 def read_folder(folder: Path) -> Recording:
@@ -67,7 +81,7 @@ def read_folder(folder: Path) -> Recording:
 
 IMPORTER = Importer(
     "recording folder",
-    recognises=lambda path, _: is_recording_folder(path),
+    recognises=is_recording_folder,
     read=lambda folder, _: [read_folder(folder)],
     owns=lambda entry: entry.name.casefold() in {*DEFINING_FILES, SCREENS_FOLDER},
     unlisted=f"no log lists it: add its rows to {FRAMES_FILE} and {DISPLAY_FILE}",
@@ -82,17 +96,20 @@ def _read_description(path: Path) -> tuple[RecordingDescription, tuple[str, ...]
         written = json.loads(path.read_bytes(), parse_constant=_refuse_constant, object_pairs_hook=_unique_keys)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path.name} is not valid JSON: {error}.") from error
-    fields = _normal_keys(written)
+    fields, known = _normal_keys(written), set(RecordingDescription.model_fields)
     if isinstance(fields, dict):
         fields |= {part: _normal_keys(fields[part]) for part in ("screen", "camera", "drawing_area") if part in fields}
         # An unknown key is an app's own note, but a misspelt `mirrored` would silently swap the eyes.
-        for key in fields.keys() - RecordingDescription.model_fields.keys():
-            for meant in get_close_matches(key, RecordingDescription.model_fields.keys() - fields.keys(), 1, 0.8):
+        for key in fields.keys() - known:
+            for meant in get_close_matches(key, SPELL_CHECKED_KEYS - fields.keys(), 1, 0.8):
                 raise BadInput(f"{path.name} has a key {key!r}. Is it meant to be {meant!r}?")
-        fields = {key: value for key, value in fields.items() if value is not None}
+        # Apps also note a "landscape", or an angle. No label depends on it.
+        if fields.get("orientation") not in (None, *get_args(DeviceOrientation)):
+            known.remove("orientation")
+        fields = {key: value for key, value in fields.items() if key in known and value is not None}
     with validating(path.name):
         description = RecordingDescription.model_validate(fields)
-    return description, tuple(key for key in written if normal_name(key) not in RecordingDescription.model_fields)
+    return description, tuple(key for key in written if normal_name(key) not in known)
 
 
 def _refuse_constant(name: str) -> None:

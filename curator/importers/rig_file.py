@@ -6,9 +6,11 @@ import tomllib
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +54,13 @@ def _read_toml(path: Path) -> dict[str, Any]:
         if isinstance(fields.get(key), str):
             fields[key] = path.parent / fields[key]
     if isinstance(conditions := fields.get("conditions"), dict):
-        # TOML has dates, and the JSON that stores conditions has none.
-        fields["conditions"] = {k: v if isinstance(v, int | float) else str(v) for k, v in conditions.items()}
+        fields["conditions"] = {name: _as_field(name, value) for name, value in conditions.items()}
     return fields
+
+
+def _as_field(name: str, value: Any) -> Any:
+    """TOML has dates and NaN, which the JSON that stores conditions lacks. An ID is text, even if it is a number."""
+    return value if isinstance(value, int | float) and isfinite(value) and name not in NOT_CONDITIONS else str(value)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,17 @@ class FileDetails:
 
     @property
     def conditions(self) -> dict[str, Any]:
-        return {name: value for name, value in self.fields.items() if name not in NOT_CONDITIONS and name[0] != "_"}
+        return {name: value for name, value in self.fields.items() if name not in NOT_CONDITIONS and name[:1] != "_"}
+
+    @property
+    def video_start(self) -> float | None:
+        """A name's field is text."""
+        if (written := self.fields.get("video_start")) is None:
+            return None
+        with suppress(ValueError):
+            if isfinite(start := float(written)):
+                return start
+        raise BadInput(f"its video_start is {written!r}, which is not a finite number.")
 
     def fill(self, template: str) -> str:
         """Braces that name no field are part of the name."""

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from gazehatch.curator.importers.csv_reader import CsvRow, read_rows
+from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.rig import Rig, Units
 from gazehatch.schemas.setup import ScreenSize
@@ -21,7 +22,8 @@ BRACKETS = re.compile(r"np\.(?:float|int)\d+|array|[\[\]()]")
 """PsychoPy saves `str(position)`, and that is a list, a tuple or a NumPy array."""
 MAX_OUTSIDE_SHARE = 0.01
 MIN_EXTENT_SHARE = 0.02
-"""Targets that all lie this near the origin of pixels were given in a larger unit."""
+"""Targets that all lie this near the origin of a small unit were given in a larger one."""
+SMALL_UNITS = {"px": "pixels", "pix": "pixels", "cm": "centimetres"}
 ORIGINS = {"px": "the top left, y down", "fraction": "the top left, y down"}
 
 
@@ -61,7 +63,7 @@ def read_targets(path: Path, rig: Rig) -> TargetTable:
     target_px = to_px(logged, rig.units, screen) + rig.target_offset_px
     low, high = np.nanmin(target_px, axis=0), np.nanmax(target_px, axis=0)
     understood = (
-        f"{path.name}: {len(rows):,} rows, {len(known):,} with a target, in {rig.units} from "
+        f"{path.name}: {counted(len(rows), 'row')}, {len(known):,} with a target, in {rig.units} from "
         f"{ORIGINS.get(rig.units, 'the centre, y up')}. That is x {low[0]:.0f} to {high[0]:.0f} and y {low[1]:.0f} to "
         f"{high[1]:.0f} px."
     )
@@ -88,6 +90,13 @@ def is_outside(target_px: np.ndarray, width_px: float, height_px: float) -> np.n
     return (abs(target_px / (width_px, height_px) - 0.5) > 0.5 + MAX_OUTSIDE_SHARE + 1e-9).any(axis=1)
 
 
+def unlabel_outside(target_px: np.ndarray, screen: ScreenSize, session: str) -> tuple[np.ndarray, list[str]]:
+    """Nobody can correct a public data set, so a wrong target costs its own label and a notice, and not the import."""
+    outside = is_outside(target_px, screen.width_px, screen.height_px)
+    notice = f"{counted(int(outside.sum()), 'still')} ({session}) got no label, for a target outside the screen."
+    return np.where(outside[:, None], np.nan, target_px), [notice] if outside.any() else []
+
+
 def _position(path: Path, row: CsvRow) -> tuple[float | None, float | None]:
     if "xy" not in row.cells:
         if (row.cells["x"] is None) != (row.cells["y"] is None):
@@ -111,8 +120,8 @@ def _unit_problem(logged: np.ndarray, units: Units, rig: Rig, rows: list[CsvRow]
             f", line {rows[outside[0]].line}: the target is at {x_px:.0f}, {y_px:.0f} px, outside the "
             f"{screen.width_px:g} x {screen.height_px:g} screen ({len(outside):,} of {len(rows):,} rows are)."
         )
-    extent_px = np.nanmax(abs(logged))
+    extent_px = np.nanmax(abs(to_px(logged, units, screen) - to_px(np.zeros(2), units, screen)))
     is_huddled = extent_px < MIN_EXTENT_SHARE * max(screen.width_px, screen.height_px)
-    if is_huddled and (units == "px" or (units == "pix" and extent_px > 0)):
-        return f": no target is further than {extent_px:g} px from the origin, so these are not pixels."
+    if is_huddled and units in SMALL_UNITS and (extent_px > 0 or units in ORIGINS):
+        return f": no target is further than {extent_px:.3g} px from the origin, so these are not {SMALL_UNITS[units]}."
     return None

@@ -11,6 +11,7 @@ from gazehatch import api
 from gazehatch.curator.importers.logged_video import read_video
 from gazehatch.curator.importers.recording_folder import read_folder
 from gazehatch.curator.services.recordings import import_options
+from tests.importers.conftest import describe
 from tests.importers.lab_files import SCREEN, write_table, write_video
 
 COLUMNS = ("--columns", "time=t,x=x,y=y")
@@ -232,3 +233,55 @@ def test_each_folder_is_listed_once(folder, monkeypatch):
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
     assert len(read_folder(folder).screens) == 2 and sorted(listed) == [str(folder), str(folder / "screens")]
+
+
+@pytest.mark.parametrize("rate", [50, 5])
+def test_a_path_does_not_glide_through_a_break_in_its_log(gazehatch, workspace, clip, tmp_path, rate):
+    times = [n / rate for n in range(4 * rate + 1) if not 1.2 < n / rate < 2.4]
+    table = write_table(tmp_path / "log.csv", "t,x,y", [(t, 100 + 100 * t, 50 if t < 2 else 450) for t in times])
+    gazehatch("import", clip, "--log", table, *SCREEN, *COLUMNS, "--task=pursuit", "--latency-ms=0", "--video-start=0")
+    frames = labels(workspace)
+    assert set(frames.target_y_px.dropna()) == {50, 450} and frames.target_y_px[13:24].isna().all()
+    assert frames.warmup[24:].tolist() == [True] * 5 + [False] * 11
+
+
+def test_waypoints_stop_at_a_row_without_a_time(clip, tmp_path):
+    waypoints = [(0, 100, 50), (1, 900, 50), ("", "", "None"), (3, 100, 450), (4, 900, 450)]
+    log = read(clip, write_table(tmp_path / "log.csv", "t,x,y", waypoints), video_start=0, task="pursuit")
+    assert {y for _, _, y in rows(log)} == {50, None, 450} and (950, 860, 50) in rows(log)
+
+
+def test_psychopys_height_is_not_taken_for_centimetres(gazehatch, clip, tmp_path):
+    table = write_table(tmp_path / "log.csv", "t,x,y", [(0, -0.4, 0.4), (2, 0.4, -0.4)])
+    options = ("--units=cm", "--screen-mm=400x200", "--task=fixation", "--video-start=0")
+    assert "not centimetres" in gazehatch("import", clip, "--log", table, *SCREEN, *COLUMNS, *options, fails=True).err
+
+
+def test_a_labs_table_may_be_named_like_a_recording_folders(gazehatch, tmp_path):
+    table = write_table(write_video(tmp_path / "lab" / "a.mp4").with_name("frames.csv"), "t,x,y", PATH)
+    assert "imported 40" in gazehatch("import", table.parent, "--log", table, *SCREEN, *COLUMNS, "--video-start=0").out
+
+
+def test_a_file_name_may_give_the_start(gazehatch, workspace, tmp_path):
+    write_table(write_video(tmp_path / "lab" / "a_0.5.mp4").with_suffix(".csv"), "t,x,y", PATH)
+    (rig := tmp_path / "rig.toml").write_text('name_pattern = "*_{video_start}.mp4"\nconditions.participant = 7')
+    command = ("import", tmp_path / "lab", "--rig", rig, *SCREEN, *COLUMNS, "--latency-ms=0")
+    gazehatch(*command)
+    assert labels(workspace)[["participant", "target_x_px"]].iloc[0].tolist() == ["7", 200]
+    write_table(write_video(tmp_path / "lab" / "b_late.mp4").with_suffix(".csv"), "t,x,y", PATH)
+    assert "video_start is 'late'" in gazehatch(*command, fails=True).err
+
+
+def test_a_folder_of_trials_without_its_task_says_how(gazehatch, folder):
+    rows = [("clip-000.mp4", 5000 + 1000 * t, 100, y) for t, _, y in TRIALS]
+    write_table(folder / "display.csv", "clip,time_ms,target_x_px,target_y_px", rows)
+    assert "--task fixation" in gazehatch("import", folder).err
+    assert "--task" not in gazehatch("import", folder, "--task", "fixation").err
+
+
+@pytest.mark.parametrize("note", [{"orientation": "landscape"}, {"orientation": [90]}, {"screen_size": "24 in"}])
+def test_an_apps_own_notes_are_passed_over(folder, note):
+    plain = read_folder(folder)
+    describe(folder, **note)
+    noted = read_folder(folder)
+    assert noted == plain and repr(*note) in noted.notices[0]

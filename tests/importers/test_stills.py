@@ -16,7 +16,14 @@ from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Identity, Participant
-from tests.importers.lab_files import SCREEN, write_gazecapture, write_mpiifacegaze, write_still, write_table
+from tests.importers.lab_files import (
+    SCREEN,
+    write_gazecapture,
+    write_mpiifacegaze,
+    write_still,
+    write_table,
+    write_video,
+)
 
 COLUMNS = ("--columns", "image=file,x=x,y=y")
 PEOPLE = ("--columns", "image=file,x=x,y=y,participant=who,session=day,split=split")
@@ -200,3 +207,33 @@ def test_a_damaged_data_set_names_the_file(gazehatch, tmp_path, lost):
     assert lost.rpartition("/")[2] in gazehatch("import", tmp_path / "set", fails=True).err
     (tmp_path / "set" / lost).unlink()
     assert "is missing" in gazehatch("import", tmp_path / "set", fails=True).err
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("cells", "files"),
+    [(("a.png", "b.png"), ("a.png", "someone/b.png")), (("1", "2"), ("rgb/001.png", "setup-photo-2.png"))],
+)
+def test_a_namesake_does_not_stand_in_for_a_missing_still(gazehatch, table, tmp_path, cells, files, order):
+    for name in files:
+        write_still(tmp_path / "lab" / name)
+    path = table([(cell, 100, 50) for cell in cells[::order]])
+    assert "seems to be missing" in gazehatch("import", path, *SCREEN, *COLUMNS, fails=True).err
+
+
+def test_stills_that_a_replacement_lacks_are_counted(gazehatch, table, rows):
+    gazehatch("import", table(rows[:5]), *SCREEN, *COLUMNS)
+    assert not gazehatch("import", table(rows[:5]), *SCREEN, "--columns", "image=file,x=x,y=y,session=day").err
+    assert "lacks 1 still of session" in gazehatch("import", table(rows[4:]), *SCREEN, *COLUMNS).err
+
+
+def test_a_dot_off_its_screen_costs_gazecapture_one_label(gazehatch, workspace, tmp_path):
+    write_gazecapture(tmp_path / "00002", "val", [(1, 40, 40), (1, 600, 40), (1, 335, 627)])
+    assert "1 still (portrait) got no label" in gazehatch("import", tmp_path / "00002").err
+    frames = current(workspace)
+    assert frames.target_x_px.isna().tolist() == frames.target_x_cm.isna().tolist() == [False, True, False]
+
+
+def test_a_labs_calibration_folder_is_not_mpiifacegaze(gazehatch, tmp_path):
+    write_table(write_video(tmp_path / "P01" / "Calibration" / "a.mp4").parents[1] / "P01.txt", "notes", [])
+    assert "imported 40 frames" in gazehatch("import", tmp_path / "P01").out
