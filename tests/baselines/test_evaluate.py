@@ -76,9 +76,9 @@ def test_coverage_is_of_the_splits_that_were_predicted(evaluate, labels):
 
 
 def test_breakdowns_find_where_the_error_is(evaluate, labels):
-    low_right = (labels["target_y_cm"] < labels["target_y_cm"].min() + 1) & (labels["target_x_cm"] > 2)
-    report = evaluate(points(labels, 5.0 * low_right))
-    assert {row["position"] for row in report["by_position"] if row["mean_error_cm"] > 0.01} == {"bottom right"}
+    low_left = (labels["target_y_cm"] < -12) & (labels["target_x_cm"] < -2)
+    report = evaluate(points(labels, 5.0 * low_left))
+    assert {row["position"] for row in report["by_position"] if row["mean_error_cm"] > 0.01} == {"bottom left"}
     for name in ("by_position", "by_device", "by_split", "by_participant"):
         assert sum(row["frames"] for row in report[name]) == len(labels)
     assert sum(row["frames"] for row in report["by_condition"] if row["condition"] == "posture") == len(labels)
