@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from gazehatch.curator.geometry.eye import EYE
 from gazehatch.curator.geometry.screen import to_cm
+from gazehatch.schemas.columns.gaze_3d import vectors_of
 from gazehatch.schemas.setup import Setup
 
 PLAUSIBLE_GAINS = (EYE.reflection_gain / 1.5, EYE.reflection_gain * 1.5)
@@ -38,12 +38,6 @@ def drawing_area_cm(setup: Setup) -> tuple[float, float, float, float]:
     return float(np.mean(x_cm)), float(np.mean(y_cm)), float(np.ptp(x_cm)), float(np.ptp(y_cm))
 
 
-def vector_array(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """A column such as `reflection_vector` as a row for each frame, with NaN for whatever is masked."""
-    width = column.type.list_size
-    return np.column_stack([pc.list_element(column, index).to_numpy(zero_copy_only=False) for index in range(width)])
-
-
 def even_rows(count: int, most: int) -> np.ndarray:
     """At most `most` of `count` rows, evenly spaced from the first to the last."""
     return np.linspace(0, count - 1, min(count, most), dtype=int)
@@ -52,7 +46,7 @@ def even_rows(count: int, most: int) -> np.ndarray:
 def reflections_and_targets(frames: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The `vectors` and `targets_cm` of a frame table, as `geometric_error` and `predict_left_out` take them."""
     targets_cm = np.column_stack([frames[f"target_{axis}_cm"].to_numpy() for axis in "xy"])
-    return vector_array(frames["reflection_vector"]).astype(float), targets_cm.astype(float)
+    return vectors_of(frames["reflection_vector"]), targets_cm.astype(float)
 
 
 def geometric_error(

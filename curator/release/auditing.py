@@ -1,17 +1,17 @@
-"""What an existing release holds that may not leave: bystanders, faces without consent, and typed device names."""
+"""What an existing release holds that may not leave: bystanders, withheld faces, and typed device names."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from sqlalchemy import select
 
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.extractors.face_tracks import FaceTracks, same_eyes
 from gazehatch.curator.extractors.parameters.faces import TRACK_COLUMNS
-from gazehatch.curator.privacy.disclosure import agreed_to, anonymised, released_device
+from gazehatch.curator.privacy.disclosure import anonymised, released_device
 from gazehatch.curator.release.catalogue import damaged, members_of
+from gazehatch.curator.release.selection.faces import withheld_faces
 from gazehatch.curator.release.shards import read_shard
 from gazehatch.curator.storage.derived import Damaged
 from gazehatch.curator.storage.files import Files
@@ -21,7 +21,6 @@ from gazehatch.schemas.errors import Conflict
 from gazehatch.schemas.release import FACES_SHARD, LABELS_SHARD, Member, ReleasedSession, ReleaseSettings, Shard
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.releases import Release
-from gazehatch.schemas.tables.studies import Participant
 
 FRAME_SHARDS = (LABELS_SHARD, "all")
 """Between them, every frame that any configuration was made from."""
@@ -31,10 +30,13 @@ REMEDY = "Make a new version with `gazehatch release VERSION`, which leaves that
 
 
 def audit_release(workspace: Workspace, release_id: int, members: Sequence[Member] | None = None) -> list[str]:
-    """A line for each session that holds what may not leave. The members default to the release's own."""
+    """A line for each face and session that holds what may not leave. The members default to the release's own."""
     with workspace.reading() as db:
-        settings, members = db.get_one(Release, release_id).recipe.settings, members or members_of(db, release_id)
-    return [line for member in members for line in _audit(workspace, settings, member)]
+        release, members = db.get_one(Release, release_id), members or members_of(db, release_id)
+        settings, shown = release.recipe.settings, [each.participant for each in members if FACES_SHARD in each.shards]
+        withheld = withheld_faces(db, release.study_id, settings.audience) if shown else {}
+    faces = [f"It has the face of {each}, {withheld[each]}." for each in shown if each in withheld]
+    return faces + [line for member in members for line in _audit(workspace, settings, member)]
 
 
 def refuse_unfit_release(workspace: Workspace, release_id: int, members: Sequence[Member] | None = None) -> None:
@@ -49,12 +51,6 @@ def _audit(workspace: Workspace, settings: ReleaseSettings, member: Member) -> I
     with workspace.reading() as db:
         found = load_sessions(db, RecordingSession.participant_id == member.participant)
         records = {record.processed.session: record for record in found}
-        refusing = (
-            select(Participant.id).filter_by(id=member.participant).where(~agreed_to(settings.audience, faces=True))
-        )
-        shows_face_unasked = FACES_SHARD in member.shards and db.scalar(refusing)
-    if shows_face_unasked:
-        yield f"It has the face of {member.participant}, who has since agreed to less in another enrolment."
     columns = ["session", "clip", "time_ms", "second_face", *TRACK_COLUMNS]
     shards = [member.shards[name] for name in FRAME_SHARDS if name in member.shards]
     frames = pa.concat_tables(_read(workspace.files, shard, columns) for shard in shards)

@@ -102,6 +102,8 @@ def erase_faces(
         typer.echo(line)
     holding = services.withdrawal.to_purge(opened, study_id=study_id, faces_only=True)
     _purge_each(opened, [each for each in holding if yes or agrees(_purge_question(each))])
+    if erasure.failures:
+        raise Conflict("\n".join([*erasure.reasons, "A copy still holds an erased face."]))
     if erasure.waiting:
         raise Conflict("\n".join([*erasure.reasons, "If that cannot succeed, --even-unprocessed gives up the frames."]))
     remind(opened)

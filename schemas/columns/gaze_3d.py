@@ -19,7 +19,7 @@ GAZE_LABELS = (
 
 
 def vectors_of(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    """A column of fixed-size lists as an array with a row a frame. NaN for null."""
+    """A column of fixed-size lists as an array with a row a frame. NaN for a null row or cell."""
     lists = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     values = np.full((len(lists), lists.type.list_size), np.nan)
     values[np.asarray(lists.is_valid(), bool)] = np.reshape(lists.flatten(), (-1, values.shape[1]))
@@ -28,5 +28,7 @@ def vectors_of(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 def vector_column(values: np.ndarray) -> pa.Array:
     """The inverse of `vectors_of`. A row with any NaN is null."""
-    unknown = pa.array(~np.isfinite(values).all(axis=1))
-    return pa.FixedSizeListArray.from_arrays(pa.array(values.ravel(), pa.float32()), values.shape[1], mask=unknown)
+    known = np.isfinite(values).all(axis=1)
+    # Arrow casts the cells under a null too, and NaN has no integer.
+    cells = pa.array(np.where(known[:, None], values, 0).ravel(), pa.float32())
+    return pa.FixedSizeListArray.from_arrays(cells, values.shape[1], mask=pa.array(~known))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from gazehatch.baselines.release import ReleaseReader
-from gazehatch.baselines.scoring.calibration import calibrated
+from gazehatch.baselines.scoring.calibration import calibrated, in_marked_fixation
 from gazehatch.baselines.scoring.summaries import summarise
 
 
@@ -124,3 +124,15 @@ def test_calibration_undoes_a_persons_own_map_and_reads_no_other_label(seed, cou
     predicted = (truth.reshape(2, 30, 2) @ gains + random.normal(0, 2, (2, 1, 2))).reshape(60, 2)
     shown = np.where((frames["calibration_point"] <= count).to_numpy()[:, None], truth, 99)
     assert calibrated(predicted, shown, frames, count) == pytest.approx(truth, abs=1e-5)
+
+
+def test_the_rest_of_a_marked_fixation_is_not_scored_but_a_later_one_there_is():
+    frames = pd.DataFrame({"target_x_cm": [1, 1, 1, 2, 2, 1, 1], "calibration_point": [np.nan, 1, *[np.nan] * 5]})
+    frames = frames.assign(session="s", clip="0", frame=range(7), target_y_cm=0).sample(frac=1, random_state=0)
+    assert sorted(frames["frame"][in_marked_fixation(frames)]) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(("marked", "warning"), [(False, "Not calibrated"), (True, "Every target is a calibration")])
+def test_a_calibration_that_means_little_says_so(evaluate, labels, marked, warning):
+    report = evaluate(points(labels[labels["calibration_point"].notna() == marked], 1))
+    assert any(warning in note for note in report["notes"])

@@ -5,7 +5,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from gazehatch.curator.curation.geometric import drawing_area_cm, geometric_error, predict_left_out, vector_array
+from gazehatch.curator.curation.geometric import drawing_area_cm, geometric_error, predict_left_out
+from gazehatch.schemas.columns.gaze_3d import vectors_of
 from gazehatch.schemas.setup import ScreenSize, Setup
 from gazehatch.simulator.scene import CAMERA_BELOW, LAPTOP, PHONE
 
@@ -70,7 +71,7 @@ def test_there_is_no_error_without_two_people_measured_in_centimetres(setups):
 
 def test_masked_vectors_become_nan():
     column = pa.array([[1, 2, None, None], None], pa.list_(pa.float32(), 4))
-    np.testing.assert_array_equal(vector_array(column), [[1, 2, np.nan, np.nan], [np.nan] * 4])
+    np.testing.assert_array_equal(vectors_of(column), [[1, 2, np.nan, np.nan], [np.nan] * 4])
 
 
 def test_unseen_rendered_people_are_within_a_centimetre(baseline, pursuit_release):

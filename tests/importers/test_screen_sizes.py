@@ -68,6 +68,7 @@ def test_a_stored_one_is_a_finding_and_never_gives_centimetres(gazehatch, simula
     shards = [pq.read_table(path) for path in (tmp_path / "release/data").rglob("*.parquet")]
     released = pd.concat(own(shard) for shard in shards if "target_x_cm" in shard.column_names)
     assert released.usable.any() and released.target_x_px.notna().any() and released.target_x_cm.isna().all()
+    assert released.target_mm.isna().all() and released.gaze_direction.isna().all()
     (described,) = own(pq.read_table(list((tmp_path / "release/data/sessions").rglob("*.parquet")))).itertuples()
     assert described.screen_width_px == 430 and not described.screen_width_mm > 0
     gazehatch("export", "session", session.id, "-o", tmp_path / "exported")

@@ -118,6 +118,17 @@ def test_no_decision_releases_the_other_face(stories, workspace, gazehatch, tmp_
         assert released_rows(tmp_path / "out", story, session) == np.flatnonzero(whose == "participant").tolist(), story
 
 
+def test_clearing_second_face_adds_nothing_to_faces(stories, workspace, gazehatch, tmp_path):
+    """Faces are not counted in every frame, so a bystander can be in one that has a count of one."""
+    accept(workspace, stories, list(CHECKS))
+    gazehatch("release", "1.0.0", "--config", "labels", "--config", "faces", "-o", tmp_path / "out")
+    faces = table_of(tmp_path / "out", "faces")
+    for story, session in stories.items():
+        rows = faces.filter(pc.field("session") == session.session).select(["clip", "frame"]).to_pylist()
+        shown = [list(STORIES[story][int(row["clip"])][row["frame"]]) for row in rows]
+        assert shown == [["participant"]] * len(shown) and len(shown) >= 12, story
+
+
 def test_an_earlier_release_with_other_faces_is_named_and_goes_no_further(
     stories, workspace, gazehatch, monkeypatch, hub, tmp_path
 ):

@@ -25,6 +25,7 @@ from gazehatch.schemas.tables.recordings import Clip, RecordingSession
 from gazehatch.schemas.tables.studies import Participant
 from tests.fixtures.workspace import fill
 from tests.release.looking import contents, rule, table_of
+from tests.release.test_datasheet import croissant
 
 REPO = "lab/gaze"
 PUBLIC_FACES = ReleaseSettings(audience="public", configurations=["faces"])
@@ -145,7 +146,7 @@ def test_a_lost_or_half_made_artifact_is_made_again_and_a_lost_clip_is_named(cop
 def test_a_narrower_choice_in_another_enrolment_stops_the_release_from_leaving(copy, workspace, people, gazehatch, hub):
     with workspace.writing() as db:
         enrol(db, 1, "public", person_id=db.get(Participant, people["sim-1"]).person_id)
-    with pytest.raises(Conflict, match="agreed to less"):
+    with pytest.raises(Conflict, match="may not go to this audience"):
         api.publish(workspace, "1.0.0", REPO)
     assert REPO not in hub.repos
 
@@ -186,3 +187,37 @@ def test_automatic_erasure_retires_the_release_and_reminds_of_the_hub(
     gazehatch("purge", "--yes")
     assert not hub.repos[REPO].tags
     gazehatch("check")
+
+
+def test_a_face_that_is_due_goes_no_further_while_its_erasure_waits(copy, workspace, people, gazehatch, hub):
+    end_retention(workspace, people["sim-1"])
+    for command in (("release", "copy", "1.0.0", "-o", copy.with_name("late")), ("publish", "1.0.0", REPO)):
+        assert "whose retention period has ended" in gazehatch(*command, fails=True).err
+    assert not copy.with_name("late").exists() and REPO not in hub.repos
+
+
+def test_erase_faces_fails_while_a_copy_keeps_the_face(copy, workspace, people, gazehatch, monkeypatch):
+    def read_only(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    end_retention(workspace, people["sim-1"])
+    with monkeypatch.context() as patched:
+        patched.setattr("gazehatch.curator.privacy.erasure.clear_copy", read_only)
+        assert "could not be erased" in gazehatch("erase-faces", "--yes", fails=True).out
+    gazehatch("erase-faces", "--yes")
+    assert contents(copy) == {"README.md": RETIRED_CARD.encode()}
+
+
+def test_the_card_says_whose_faces_it_has(copy, gazehatch):
+    card = (copy / "README.md").read_text()
+    assert "of 3 simulated people, with the whole faces of 2 of them." in card
+    table = card.partition("| Split | People in `faces` |")[2].splitlines()[2:5]
+    counts = [[int(cell.replace(",", "")) for cell in line.split("|")[2:5]] for line in table]
+    assert np.sum(counts, axis=0).tolist() == [2, 3, len(table_of(copy, "faces"))]
+    for text in (card, (copy / "croissant.json").read_text()):
+        assert "separate choice" in text and "also retired" in text
+    assert next(iter(croissant(copy).records("faces")))["faces/face_normalized"].size == (224, 224)
+
+    gazehatch("release", "1.1.0", "--config", "labels", "--config", "faces", "-o", copy.with_name("team"))
+    card = (copy.with_name("team") / "README.md").read_text()
+    assert "separate choice" not in card and "landmarks identify a person" in card

@@ -8,6 +8,10 @@ from gazehatch.schemas.protocol import Thresholds
 
 
 def find(frames: Frames, thresholds: Thresholds) -> np.ndarray:
+    return may_show_second_face(frames)
+
+
+def may_show_second_face(frames: Frames) -> np.ndarray:
     """Faces are counted only every few frames until there are two, so the frames since the last count are included.
 
     Every still is counted, and says nothing of the one before.

@@ -97,7 +97,7 @@ def _responsible_ai(background: Background, statements: said.Statements, synthet
         "rai:personalSensitiveInformation": [*statements.sensitive, statements.consent],
         "rai:dataSocialImpact": said.SOCIAL_IMPACT,
         "rai:dataReleaseMaintenancePlan": _joined(
-            said.MAINTENANCE, dataset.maintainer and f"Maintainer: {dataset.maintainer}"
+            statements.maintenance, dataset.maintainer and f"Maintainer: {dataset.maintainer}"
         ),
         "rai:hasSyntheticData": synthetic,
         "prov:wasDerivedFrom": [{"@type": "prov:Entity", "description": dataset.sources or "None is named."}],

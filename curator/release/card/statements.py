@@ -30,6 +30,9 @@ LIMITS = (
     "`sessions`.",
     "`latency_source` says where the latency was stated or assumed, and not measured. A moving target's label is then "
     "less exact.",
+    "3D labels are estimated from one camera, for a face of about average size. A person's distances are all off by "
+    "the same few percent, and their head's pitch by some degrees. Where `intrinsics_source` in `sessions` is "
+    "`assumed`, so is the focal length: see `intrinsics_error_deg`.",
     "Neighbouring frames are nearly alike. Split by participant, never by frame.",
 )
 BIASES = (
@@ -42,8 +45,13 @@ AUDIENCES = {
     "gated": "Everyone in this release agreed to sharing with approved researchers.",
     "public": "Everyone in this release agreed to public sharing.",
 }
-IDENTIFYING = {"default": "Eye images can identify a person.", "faces": "Face images identify a person."}
-"""By configuration."""
+IDENTIFYING = {
+    ("left_eye", "left_frames"): "Eye images can identify a person.",
+    ("face",): "Face images and landmarks identify a person.",
+}
+"""By the columns that show it, in whichever configuration."""
+FACE_CONSENT = "Everyone in `faces` also made a separate choice to share pictures of their whole face that widely."
+FACE_RETENTION = "A version with `faces` is also retired when the period for which one of its faces may be kept ends."
 
 
 @dataclass(frozen=True)
@@ -51,17 +59,22 @@ class Statements:
     summary: str
     consent: str
     sensitive: list[str]
+    maintenance: str
 
 
-def statements_of(contents: Contents, configurations: Collection[str], synthetic: bool) -> Statements:
+def statements_of(contents: Contents, columns: Collection[str], synthetic: bool) -> Statements:
     frames, people = sum(member.frames for member in contents.members), contents.people
     whose = f"{people:,} {'simulated ' if synthetic else ''}{'person' if people == 1 else 'people'}"
-    sensitive = [sentence for name, sentence in IDENTIFYING.items() if name in configurations]
+    sensitive = [sentence for names, sentence in IDENTIFYING.items() if any(name in columns for name in names)]
+    audience, faces = contents.recipe.settings.audience, sum(contents.people_in_faces.values())
+    subset = f", with the whole faces of {faces:,} of them" if 0 < faces < people else ""
+    consent = [AUDIENCES[audience], *[FACE_CONSENT] * (faces > 0 and audience != "team")]
     if any(member.answers for member in contents.members):
         sensitive.append("`participants` has each person's answers to the study's questions.")
     return Statements(
-        summary=f"A gaze dataset from front cameras: {counted(frames, 'usable frame')} of {whose}. "
+        summary=f"A gaze dataset from front cameras: {counted(frames, 'usable frame')} of {whose}{subset}. "
         "Each frame records where the person was asked to look.",
-        consent=f"{AUDIENCES[contents.recipe.settings.audience]} Participants appear under random pseudonyms.",
+        consent=" ".join([*consent, "Participants appear under random pseudonyms."]),
         sensitive=[*sensitive, "No name, recruiting ID or clock time is released."],
+        maintenance=f"{MAINTENANCE} {FACE_RETENTION}" if faces else MAINTENANCE,
     )

@@ -70,15 +70,15 @@ def card_files(files: Files, about: CardMetadata, contents: Contents) -> dict[st
     from gazehatch.curator.release.card import croissant, metadata, plots
 
     listings, (sample, geometric) = metadata.list_configurations(files, contents), _sample_frames(files, contents)
-    name = f"{about.study} {about.version}"
+    name = f"{about.background.dataset.title} {about.version}"
     sessions = [session for member in contents.members for session in member.sessions]
     background, terms = about.background, contents.recipe.protocol["data"]
-    said = statements.statements_of(contents, listings, about.synthetic)
+    columns = {column for listing in listings.values() for column in listing.features}
+    said = statements.statements_of(contents, columns, about.synthetic)
     cite_as = bibtex(background.dataset, about.version, about.digest)
+    header = metadata.card_metadata(contents, listings, name, about.digest, about.synthetic)
     text = _template().render(
-        metadata=yaml.safe_dump(
-            metadata.card_metadata(contents, listings, name, about.digest, about.synthetic), sort_keys=False
-        ),
+        metadata=yaml.safe_dump(header, sort_keys=False),
         about=about,
         contents=contents,
         settings=contents.recipe.settings,

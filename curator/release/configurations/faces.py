@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from gazehatch.curator.curation.check import Frames
+from gazehatch.curator.curation.checks.second_face import may_show_second_face
 from gazehatch.curator.geometry.normalization import normalization_rotation, normalized_gaze
 from gazehatch.curator.geometry.rotations import rotation_matrices
 from gazehatch.curator.pipeline.graph import artifact_digest
@@ -32,6 +34,8 @@ def _columns() -> Columns:
 def _rows(sessions: list[SessionFrames]) -> Iterator[pa.Table]:
     for session in sessions:
         wanted, start = np.asarray(session.frames["usable"]) & releasable_frames(session.frames), 0
+        # Whatever a curator cleared, since a face crop shows some background.
+        wanted &= ~may_show_second_face(Frames(session.frames))
         labels = session.frames.select(names(released_frame_columns()))
         for faces in session.run(FACE_CUTTING) if wanted.any() else ():
             own, start = slice(start, start + len(faces)), start + len(faces)
@@ -47,9 +51,9 @@ def _rows(sessions: list[SessionFrames]) -> Iterator[pa.Table]:
 
 CONFIGURATION = Configuration(
     FACES_SHARD,
-    "Usable frames with the whole face, cropped and normalised, of the people who agreed to that.",
+    "Usable frames with the whole face, cropped and normalised. It can hold fewer people than the others.",
     _columns,
     _rows,
-    version=f"1-{artifact_digest(FACE_CUTTING, ())}",
+    version=f"2-{artifact_digest(FACE_CUTTING, ())}",
     on_request=True,
 )

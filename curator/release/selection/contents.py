@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gazehatch.curator.release.configurations.tables import prefixed
-from gazehatch.schemas.release import SPLITS, Member, ReleaseConfig, ReleasedSession
+from gazehatch.schemas.release import FACES_SHARD, SPLITS, Member, ReleaseConfig, ReleasedSession
 
 UNFILTERED = ("participant", "session")
 """The filter is released too, and would go on naming someone after they withdrew."""
@@ -32,6 +32,14 @@ class Contents:
     @property
     def people(self) -> int:
         return self.count_people(self.members)
+
+    @property
+    def people_in_faces(self) -> dict[str, int]:
+        """By split. Empty for a release without that configuration."""
+        shown = [member for member in self.members if FACES_SHARD in member.shards]
+        return {
+            split: self.count_people(each for each in shown if each.split == split) for split in self.splits if shown
+        }
 
     @property
     def without_centimetres(self) -> Counter[str]:

@@ -46,7 +46,7 @@ def face_notes(db: Session, study_id: int, members: Sequence[Member], withheld: 
     if lacking := sum(member.frames for member in built) - rows:
         notes.append(f"Left out of `faces` for a second face or no head pose: {counted(lacking, 'usable frame')}.")
     sessions = [session.row for member in shown.values() for session in member.sessions]
-    if unplaced := sum(row.get("screen_origin_mm") is None for row in sessions):
+    if unplaced := sum(row.get("area_centre_y_cm") is None for row in sessions):
         notes.append(
             f"`normalized_gaze` is null in {counted(unplaced, 'session')}, where the screen's size or the camera's "
             "place is unknown. The face images are there all the same."

@@ -25,7 +25,7 @@ from gazehatch.baselines.scoring.frames import (
     scored_frames,
 )
 from gazehatch.baselines.scoring.gaze_report import describe_gaze
-from gazehatch.curator.curation.geometric import vector_array
+from gazehatch.schemas.columns.gaze_3d import vectors_of
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ def read_inputs(
         table = dataset.select_columns([*numbers, "split"]).with_format("arrow")[:]
     else:
         table = release.arrow_table(config, numbers)
-    inputs["eye_bounds"] = bounds = vector_array(table["eye_bounds"])
+    inputs["eye_bounds"] = bounds = vectors_of(table["eye_bounds"]).astype(np.float32)
     if "reflection_vector" in columns:
-        inputs["reflection_vector"] = vector_array(table["reflection_vector"])
+        inputs["reflection_vector"] = vectors_of(table["reflection_vector"]).astype(np.float32)
     return scored_frames(table)[np.isfinite(bounds).all(axis=1)], inputs
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from gazehatch.baselines.scoring.frames import TARGET_COLUMNS
+
 POINTS = (0, 1, 5, 9)
 GAIN_SIGMA = 0.25
 """How far a person's gain and shear are expected to be from the method's own, before their points are seen."""
@@ -20,6 +22,14 @@ def calibrated(predicted: np.ndarray, truth: np.ndarray, frames: pd.DataFrame, p
         centre, offset = seen.mean(axis=0), misses.mean(axis=0)
         corrected[rows] += offset + (predicted[rows] - centre) @ _slopes(seen - centre, misses - offset)
     return corrected
+
+
+def in_marked_fixation(frames: pd.DataFrame) -> np.ndarray:
+    """Which frames are in one unbroken look at a target with a marked frame, and so are nearly copies of it."""
+    place = ["session", "clip", *TARGET_COLUMNS]
+    ordered = frames.reset_index(drop=True).sort_values(["session", "clip", "frame"])
+    fixation = ordered[place].ne(ordered[place].shift()).any(axis=1).cumsum()
+    return ordered["calibration_point"].notna().groupby(fixation).transform("any").sort_index().to_numpy()
 
 
 def _slopes(seen: np.ndarray, misses: np.ndarray) -> np.ndarray:

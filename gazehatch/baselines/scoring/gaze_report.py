@@ -5,7 +5,7 @@ import pandas as pd
 
 from gazehatch.baselines.release import AREA_COLUMNS, ReleaseReader
 from gazehatch.baselines.report import BaselineReport
-from gazehatch.baselines.scoring.calibration import POINTS, calibrated
+from gazehatch.baselines.scoring.calibration import POINTS, calibrated, in_marked_fixation
 from gazehatch.baselines.scoring.frames import ANGLE_COLUMNS, PREDICTED_COLUMNS, TARGET_COLUMNS
 from gazehatch.baselines.scoring.mixed_effects import describe_mixed_effects
 from gazehatch.baselines.scoring.plots import plot_maps, plot_participants
@@ -52,6 +52,8 @@ def describe_gaze(
     on_screen = errors.dropna(subset="error_cm")
     if missed := int(errors["predicted"].sum()) - len(on_screen):
         report.warn(f"Lines of sight that point away from the screen have no centimetres: {counted(missed, 'frame')}.")
+    if 0 < (in_degrees := errors["error_deg"].count()) < errors["predicted"].sum():
+        report.warn(f"Degrees are of the {counted(in_degrees, 'frame')} with 3D labels, and centimetres of all.")
     if len(on_screen):
         plot_participants(report, on_screen)
         plot_maps(report, on_screen)
@@ -107,16 +109,23 @@ def _describe_methods(report: BaselineReport, errors: pd.DataFrame) -> None:
 
 
 def _describe_calibration(report: BaselineReport, lines: SightLines, predicted: np.ndarray) -> None:
-    frames, tables = lines.frames, []
+    frames, tables, given = lines.frames, [], np.isfinite(predicted).all(axis=1)
+    marked, held_out = frames["calibration_point"].notna().to_numpy(), ~in_marked_fixation(frames)
+    if not (held_out & given).any():
+        held_out = ~marked
+        report.warn("Every target is a calibration point, so the errors after calibration are too good.")
+    if lacking := set(frames["participant"][given]) - set(frames["participant"][given & marked]):
+        report.warn(f"Not calibrated, with no calibration_point predicted: {counted(len(lacking), 'participant')}.")
     for points in POINTS:
         corrected = predicted.copy()
         for rows in frames.groupby("method", observed=True).indices.values():
             corrected[rows] = calibrated(predicted[rows], lines.truth[rows], frames.iloc[rows], points)
-        errors = _frame_errors(lines, corrected)[frames["calibration_point"].isna()]
+        errors = _frame_errors(lines, corrected)[held_out]
         tables.append(summarise(errors.assign(points=points), ["method", "points"]))
     note = (
         "Each participant's predictions are corrected by their first 1, 5 or 9 calibration points: by an offset, or "
-        "from four points on by an affine map. Every row is scored on the same frames, none of them at such a point."
+        "from four points on by an affine map. Every row is scored on the same frames: those outside the points' "
+        "fixations, or the unmarked ones if there are no others."
     )
     report.table("calibration", "Error after calibration", pd.concat(tables).sort_index().reset_index(), note)
 
