@@ -5,12 +5,17 @@ import numpy as np
 
 from gazehatch.curator.extractors.detection import rough_iris_radius
 from gazehatch.curator.extractors.landmarks import Landmarks
+from gazehatch.curator.geometry.camera import GAMMA
 from gazehatch.schemas.columns.column import SIDES
 
 NARROWING = (0.28, 0.17)
 """The shares of the opening that the upper and the lower lid move in by."""
 PALENESS = 0.7
 """How far an iris's colour moves toward the sclera's."""
+EYELINER_RADII = (0.6, 0.3)
+"""Its width along the upper and the lower lid, in iris radii."""
+MONITOR_LIGHT, MONITOR_HALF_SIZE_RADII = np.array([0.4, 0.55, 0.7]), (2.2, 1.3)
+"""In linear light, where white is 1. It leaves some irises visible and hides others."""
 
 
 def narrowed(rgb: np.ndarray, face: Landmarks) -> np.ndarray:
@@ -39,6 +44,31 @@ def paled(rgb: np.ndarray, face: Landmarks) -> np.ndarray:
             pale = np.percentile(sclera.mean(axis=1), 70) * np.array([0.9, 1, 1.08])
             picture += cover[..., None] * np.maximum(pale - picture, 0)
     return picture.clip(0, 255).astype(np.uint8)
+
+
+def lined(rgb: np.ndarray, face: Landmarks) -> np.ndarray:
+    """Heavy black eyeliner runs along both lids."""
+    columns, rows = np.indices(rgb.shape[:2], np.float32)[::-1]
+    cover, radius = np.zeros_like(rows), rough_iris_radius(face)
+    above, below = (share * radius for share in EYELINER_RADII)
+    for side in SIDES:
+        upper, lower = _lids(face, side, columns[0])
+        cover += (lower > upper) * (rows > upper - above) * (rows < lower + below) * ((rows < upper) | (rows > lower))
+    return (rgb * (1 - 0.9 * cv2.GaussianBlur(cover, (0, 0), radius / 8)[..., None])).astype(np.uint8)
+
+
+def glared(rgb: np.ndarray, face: Landmarks) -> np.ndarray:
+    """Glasses mirror a page on a monitor over both irises."""
+    columns, rows = np.indices(rgb.shape[:2], np.float32)[::-1]
+    cover, radius = np.zeros_like(rows), rough_iris_radius(face)
+    half_width, half_height = np.multiply(MONITOR_HALF_SIZE_RADII, radius)
+    for side in SIDES:
+        x, y, _ = face[f"{side}_iris_centre"]
+        cover += (np.abs(columns - x) < half_width) * (np.abs(rows - y) < half_height)
+    cells = np.random.default_rng(0).normal(1, 0.4, np.multiply(rows.shape, (3 / radius, 1 / radius)).astype(int))
+    page = cv2.GaussianBlur(cover * cv2.resize(cells, rows.shape[::-1]).clip(0.1), (0, 0), radius / 8)
+    linear = (rgb / 255) ** GAMMA + page[..., None] * MONITOR_LIGHT
+    return (255 * linear.clip(0, 1) ** (1 / GAMMA)).astype(np.uint8)
 
 
 def as_webcam(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -4,10 +4,8 @@ Each picture is moved within its frame until the edge passes through the face. T
 are measured within 0.05 of the distance between the eyes of where they are in the whole picture.
 """
 
-import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
@@ -15,13 +13,13 @@ import av
 import cv2
 import numpy as np
 import pandas as pd
-from mediapipe.python.solutions.face_mesh import FaceMesh
 
+from benchmarks.real import sets
+from benchmarks.real.bare_mediapipe import bare_mediapipe
 from benchmarks.real.footage import write_video
-from benchmarks.real.photos import processed, read_photo, selfies, write_table
+from benchmarks.real.photos import processed, read_photo, write_table
 from gazehatch.cli.output import print_rows
 from gazehatch.curator.extractors.finder import find_eyes
-from gazehatch.curator.extractors.mediapipe_model import INDICES
 from gazehatch.curator.media.jpeg import rgb_to_jpeg
 from gazehatch.schemas.columns.column import SIDES
 
@@ -44,7 +42,7 @@ def rows(data: Path, shared: Path | None) -> list[dict]:
             expected = np.concatenate([eyes + shift for eyes, shift in zip(whole, shifts, strict=True)])
             eyes, frames = _measure(kind, moved)
             guided = [_guided(image) for images in moved for image in images] if kind == "stills" else None
-            bare = [eyes for images in moved for eyes in _bare_mediapipe(images, kind)]
+            bare = [eyes.irises for images in moved for eyes in bare_mediapipe(images, kind == "stills")]
             results.append(
                 {
                     "measure": f"Eyes found, {kind} cut at the {name}",
@@ -60,16 +58,15 @@ def rows(data: Path, shared: Path | None) -> list[dict]:
 
 
 def _sources(data: Path, shared: Path | None) -> Iterator[tuple[str, bool, list[Images]]]:
-    zju = sorted(data.glob("NJIT*/*/*/zju/*/*.avi"), key=lambda path: path.name)
-    runs = sorted(data.glob("EyeGaze/output/game_video/*/*.mp4"), key=lambda path: path.name)
-    portraits = sorted(shared.glob("data/portraits/*.jpg")) if shared else []
-    for tuning, half, run, day, part in ((True, 0, 0, "20250519", "training"), (False, 1, 3, "20250520", "test")):
-        videos = [*zju[20 * half : 20 * half + 20 : 5], runs[run], *([] if tuning else [runs[-1]])]
-        yield "videos", tuning, [_first_frames(path) for path in videos]
-        tablet = sorted(data.glob(f"Geometric*/data/exp/{part}/rgb/*.png"))
-        of_day = [path for path in selfies(data) if path.name.startswith(day)]
-        photos = [*of_day[:: len(of_day) // 6][:6], *portraits[10 * half : 10 * half + 10], *tablet[:24:12]]
-        yield "stills", tuning, [[read_photo(path)] for path in photos]
+    zju, runs = [path for path in sets.zju_videos(data) if path.suffix == ".avi"], sets.pursuit_videos(data)
+    portraits = sets.portraits(shared)
+    for tuning, half, day, part in ((True, 0, "20250519", "training"), (False, 1, "20250520", "test")):
+        if videos := [*zju[20 * half : 20 * half + 20 : 5], *(runs[:1] if tuning else runs[3::3])]:
+            yield "videos", tuning, [_first_frames(path) for path in videos]
+        of_day = [path for path in sets.selfies(data) if path.name.startswith(day)]
+        selfies, tablet = of_day[:: len(of_day) // 6 or 1][:6], sets.tablet_stills(data, part)[:24:12]
+        if photos := [*selfies, *portraits[10 * half : 10 * half + 10], *tablet]:
+            yield "stills", tuning, [[read_photo(path)] for path in photos]
 
 
 def _first_frames(video: Path) -> Images:
@@ -107,16 +104,6 @@ def _guided(image: np.ndarray) -> np.ndarray:
     return np.multiply(seen.eyes[::-1], image.shape[1::-1]) - 0.5 if seen else np.full((2, 2), np.nan)
 
 
-def _bare_mediapipe(images: Images, kind: str) -> Iterator[np.ndarray]:
-    with closing(FaceMesh(static_image_mode=kind == "stills", refine_landmarks=True)) as mesh:
-        for image in images:
-            eyes = np.full((2, 2), np.nan)
-            for face in mesh.process(image).multi_face_landmarks or ():
-                points = [face.landmark[INDICES[f"{side}_iris_centre"]] for side in SIDES]
-                eyes = np.multiply([(point.x, point.y) for point in points], image.shape[1::-1]) - 0.5
-            yield eyes
-
-
 def _share_right(eyes: np.ndarray, expected: np.ndarray) -> float:
     """Of the frames whose eyes were measured in the whole picture."""
     spacing = np.linalg.norm(expected[:, 0] - expected[:, 1], axis=1)
@@ -125,11 +112,7 @@ def _share_right(eyes: np.ndarray, expected: np.ndarray) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="A folder with the public sets of real faces.")
-    parser.add_argument("--shared", type=Path, help="A folder with the reference data.")
-    arguments = parser.parse_args()
-    print_rows(rows(arguments.data, arguments.shared), as_json=False)
+    print_rows(rows(**vars(sets.parser(__doc__).parse_args())), as_json=False)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ They are the pursuit runs of https://github.com/Project-EyeTracking/EyeGaze and 
 https://github.com/jamiekoe/Geometric-Gaze-Estimation. Neither states a licence, so they are used only to measure.
 """
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import datasets
 import numpy as np
 import pandas as pd
 
+from benchmarks.real import sets
 from benchmarks.real.following import PEOPLE
 from benchmarks.real.stills import TABLET
 from gazehatch import api
@@ -31,11 +31,12 @@ files = "people.csv"
 
 def rows(data: Path, shared: Path | None = None) -> list[dict]:
     with tempfile.TemporaryDirectory() as scratch:
-        return [_tablet(data, Path(scratch, "tablet")), _pursuit(data, Path(scratch, "pursuit"))]
+        measures = {sets.TABLET: _tablet, sets.PURSUIT: _pursuit}
+        return [each(data, Path(scratch, each.__name__)) for part, each in measures.items() if sets.has(data, part)]
 
 
 def _pursuit(data: Path, scratch: Path) -> dict:
-    output = data / "EyeGaze" / "output"
+    output = data / sets.PURSUIT
     scratch.mkdir()
     (scratch / "rig.toml").write_text(PURSUIT_RIG)
     people = [f"game_video_{run}.mp4,{person}" for person, runs in PEOPLE.items() for run in runs]
@@ -47,7 +48,7 @@ def _pursuit(data: Path, scratch: Path) -> dict:
 
 
 def _tablet(data: Path, scratch: Path) -> dict:
-    tables = [data / "Geometric-Gaze-Estimation/data/exp" / part / "pog.csv" for part in ("training", "test")]
+    tables = [data / sets.TABLET / part / "pog.csv" for part in ("training", "test")]
     logged_px = [pd.read_csv(table)[["x", "y"]].to_numpy() * TABLET["screen_px"] for table in tables]
     return _measure("tablet stills", scratch, tables, TABLET | {"participant": "T"}, logged_px)
 
@@ -77,10 +78,7 @@ def _measure(name: str, scratch: Path, paths: list[Path], options: dict, logged_
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="The folder that holds the repositories.")
-    parser.add_argument("--shared", type=Path, help="Not used here.")
-    print_rows(rows(parser.parse_args().data), as_json=False)
+    print_rows(rows(**vars(sets.parser(__doc__).parse_args())), as_json=False)
 
 
 if __name__ == "__main__":

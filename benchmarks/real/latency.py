@@ -4,7 +4,6 @@ Each recording has a latency of its own, from 30 to 190 ms. Every other real one
 a log that is a second late: neither may give a latency.
 """
 
-import argparse
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from benchmarks.real import sets
 from benchmarks.real.lit_recordings import UNLIT, load_tool, sources, write_footage
 from benchmarks.real.photos import processed
 from gazehatch.cli.output import print_rows
@@ -31,7 +31,8 @@ Trial = tuple[str, bool, Path, float]
 def rows(data: Path, shared: Path | None, repeats: int = 1, simulated: int = 0) -> list[dict]:
     results = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
-        real = _real(data, shared, Path(scratch), repeats) if shared else iter(())
+        can_light = sets.has(shared, sets.REFLECTION_TOOL)
+        real = _real(data, shared, Path(scratch), repeats) if can_light and shared else iter(())
         for trials in (real, _simulated(Path(scratch), simulated)):
             for name, tuning, folder, true_ms in trials:
                 first = processed(folder).iloc[0]
@@ -40,7 +41,7 @@ def rows(data: Path, shared: Path | None, repeats: int = 1, simulated: int = 0) 
 
 
 def _real(data: Path, shared: Path, scratch: Path, repeats: int) -> Iterator[Trial]:
-    for seed, source in enumerate(list(sources(data, shared)) * repeats, FIRST_SEED):
+    for seed, source in enumerate(sources(data, shared) * repeats, FIRST_SEED):
         footage, true_ms = write_footage(source, scratch / "footage"), _latency_ms(seed)
         with tempfile.TemporaryDirectory(dir=scratch) as parent:
             folder = Path(parent) / "lit"
@@ -80,9 +81,7 @@ def _summary(name: str, tuning: bool, found: np.ndarray) -> dict:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="A folder with the public sets of real faces.")
-    parser.add_argument("--shared", type=Path, help="A folder with the reference data and add_reflection.py.")
+    parser = sets.parser(__doc__)
     parser.add_argument("--repeats", type=int, default=1, help="Recordings of each face, with other screens.")
     parser.add_argument("--simulated", type=int, default=0, help="How many simulated people to add.")
     print_rows(rows(**vars(parser.parse_args())), as_json=False)

@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from benchmarks.real import footage
+from benchmarks.real import footage, sets
 
 UNLIT = {"SHARE_OF_WHITE": 0.0}
 
@@ -27,47 +27,52 @@ class Source:
     first_frame: int = 0
 
 
-def sources(data: Path, shared: Path) -> Iterator[Source]:
-    selfies = sorted((data / "EyeGazeTracking/dataset").glob("*-*/*.jpg"), key=lambda path: path.name)
-    tablet, clips = data / "Geometric-Gaze-Estimation/data/exp", shared / "data/clips"
-    zju = data / "NJIT_REU_Eye_Blinks/blink-detection/data_sets/zju"
-    portraits = sorted((shared / "data/portraits").glob("*.jpg"))
+def sources(data: Path, shared: Path) -> list[Source]:
+    """Those whose sets are there."""
+    return [source for source in _all_sources(data, shared) if source.files]
+
+
+def _all_sources(data: Path, shared: Path) -> Iterator[Source]:
+    selfies, portraits = sets.selfies(data), tuple(sets.portraits(shared))
 
     def selfies_from(time: str, count: int) -> tuple[Path, ...]:
         return tuple([path for path in selfies if path.name >= time][:count])
 
     def without_glasses(person: int) -> tuple[Path, ...]:
-        return tuple(path for path in zju.glob(f"*/{person:06}?_FNN.*") if path.suffix in (".avi", ".mp4"))
+        return tuple(path for path in sets.zju_videos(data) if path.match(f"{person:06}?_FNN.*"))
 
     def pursuit(run: int) -> tuple[Path, ...]:
-        return tuple(data.glob(f"EyeGaze/output/game_video/*/game_video_{run}.mp4"))
+        return tuple(path for path in sets.pursuit_videos(data) if path.stem == f"game_video_{run}")
+
+    def clip(name: str) -> tuple[Path, ...]:
+        return (shared / sets.CLIPS / name,) if sets.has(shared, f"{sets.CLIPS}/{name}") else ()
 
     yield Source("selfie-a", "photo", selfies_from("20250519_1612", 1), 50, True)
     yield Source("selfie-b", "photo", selfies_from("20250519_1623", 1), 42, True)
-    yield Source("portrait-a", "photo", (portraits[2],), 33, True)
+    yield Source("portrait-a", "photo", portraits[2:3], 33, True)
     yield Source("selfies-a", "morphed", selfies_from("20250519_1559", 22), 33, True)
     yield Source("selfies-b", "morphed", selfies_from("20250519_1621", 22), 25, True)
     yield Source("selfies-c", "morphed", selfies_from("20250519_2216", 22), 29, True)
-    yield Source("tablet-a", "morphed", tuple(sorted(tablet.glob("training/rgb/*.png"))), 28, True)
+    yield Source("tablet-a", "morphed", tuple(sets.tablet_stills(data, "training")), 28, True)
     yield Source("zju-1", "enlarged", without_glasses(1), 26, True)
     yield Source("zju-3", "enlarged", without_glasses(3), 30, True)
     yield Source("pursuit-a", "enlarged", pursuit(1738773752), 24, True, 200)
-    yield Source("cap12", "enlarged", (clips / "cap12_edit.mp4",), 24, True, 300)
+    yield Source("cap12", "enlarged", clip("cap12_edit.mp4"), 24, True, 300)
 
     yield Source("selfie-c", "photo", selfies_from("20250520_1126", 1), 60, False)
     yield Source("selfie-d", "photo", selfies_from("20250520_1231", 1), 45, False)
-    yield Source("portrait-b", "photo", (portraits[14],), 33, False)
+    yield Source("portrait-b", "photo", portraits[14:15], 33, False)
     yield Source("selfies-d", "morphed", selfies_from("20250520_1140", 22), 34, False)
     yield Source("selfies-e", "morphed", selfies_from("20250520_1245", 22), 24, False)
-    yield Source("tablet-b", "morphed", tuple(sorted(tablet.glob("test/rgb/*.png"))[:22]), 28, False)
+    yield Source("tablet-b", "morphed", tuple(sets.tablet_stills(data, "test")[:22]), 28, False)
     yield Source("zju-7", "enlarged", without_glasses(7), 28, False)
     yield Source("zju-9", "enlarged", without_glasses(9), 32, False)
-    yield Source("single-face", "enlarged", (clips / "single_face.mp4",), 27, False)
+    yield Source("single-face", "enlarged", clip("single_face.mp4"), 27, False)
 
 
 def load_tool(shared: Path, constants: Mapping[str, object] | None = None) -> ModuleType:
     """A fresh copy of `add_reflection.py`, with some of its constants changed, such as `LATENCY_MS`."""
-    spec = importlib.util.spec_from_file_location("add_reflection", shared / "tools/add_reflection.py")
+    spec = importlib.util.spec_from_file_location("add_reflection", shared / sets.REFLECTION_TOOL)
     assert spec and spec.loader
     tool = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(tool)
@@ -92,7 +97,9 @@ def write_footage(source: Source, folder: Path) -> Path:
 def write_recordings(data: Path, shared: Path, folder: Path, unlit: bool = False) -> Iterator[tuple[Source, Path]]:
     """Each source's recording folder, under `folder`. One that is already there is used again."""
     tool = load_tool(shared, UNLIT if unlit else None)
-    for seed, source in enumerate(sources(data, shared)):
+    for seed, source in enumerate(_all_sources(data, shared)):
+        if not source.files:
+            continue
         recording = folder / ("tuning" if source.tuning else "held-out") / (source.name + "-unlit" * unlit)
         if not (recording / "recording.json").exists():
             tool.make(write_footage(source, folder / "footage"), recording, seed)

@@ -16,11 +16,6 @@ LONG_SIDE_PX = 960
 TABLE = {"columns": "image=image,x=x,y=y,participant=participant", "screen_px": (100, 100)}
 
 
-def selfies(data: Path) -> list[Path]:
-    """In the order in which they were taken."""
-    return sorted(data.glob("EyeGazeTracking/dataset/*-*/*.jpg"), key=lambda path: path.name)
-
-
 def read_photo(path: Path) -> np.ndarray:
     image = cv2.cvtColor(cv2.imread(str(path)), cv2.COLOR_BGR2RGB)
     scale = min(1, LONG_SIDE_PX / max(image.shape))

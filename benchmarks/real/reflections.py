@@ -3,7 +3,6 @@
 The latency is our own estimate. `--varied` adds reflections of other sizes, strengths and speeds than the tool's.
 """
 
-import argparse
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.features import run_paper
+from benchmarks.real import sets
 from benchmarks.real.lit_recordings import load_tool, sources, write_footage, write_recordings
 from benchmarks.real.photos import processed
 from gazehatch.cli.output import print_rows
@@ -30,7 +30,7 @@ FAST = "four times as fast"
 def rows(
     data: Path, shared: Path | None, recordings: Path | None = None, varied: bool = False, paper: bool = True
 ) -> list[dict]:
-    if shared is None:
+    if not sets.has(shared, sets.REFLECTION_TOOL) or shared is None:
         return []
     errors_px, found = load_tool(shared).errors_px, defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
@@ -38,8 +38,8 @@ def rows(
         for source, lit in write_recordings(data, shared, folder):
             kind = "photos" if source.kind == "photo" else "lively videos"
             found[f"Reflection, {kind}", source.tuning, "ours"].append(errors_px(lit, processed(lit)))
-            if paper and not source.tuning:
-                theirs = run_paper(shared / "tools/paper_baseline.py", lit)[0]
+            if paper and not source.tuning and sets.has(shared, sets.PAPER):
+                theirs = run_paper(shared / sets.PAPER, lit)[0]
                 found[f"Reflection, {kind}", source.tuning, "paper"].append(errors_px(lit, theirs))
         for source, unlit in write_recordings(data, shared, folder, unlit=True):
             reported = processed(unlit)[[f"{side}_reflection_x" for side in SIDES]].notna().to_numpy().ravel()
@@ -84,9 +84,7 @@ def _summary(measure: str, tuning: bool, method: str, recordings: list[np.ndarra
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="A folder with the public sets of real faces.")
-    parser.add_argument("--shared", type=Path, help="A folder with the reference data and add_reflection.py.")
+    parser = sets.parser(__doc__)
     parser.add_argument("--recordings", type=Path, help="A folder that keeps the recordings for the next run.")
     parser.add_argument("--varied", action="store_true", help="Also vary the reflection's light, size and path.")
     parser.add_argument("--no-paper", dest="paper", action="store_false", help="Leave out the paper's pipeline.")

@@ -3,14 +3,14 @@
 The depth maps are those of https://github.com/jamiekoe/Geometric-Gaze-Estimation, taken with each tablet still.
 """
 
-import argparse
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.real.photos import processed, read_photo, selfies, write_table
+from benchmarks.real import sets
+from benchmarks.real.photos import processed, read_photo, write_table
 from gazehatch.cli.output import print_rows
 from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.geometry.camera import pixel_rays, unit_vectors
@@ -44,8 +44,9 @@ SELFIES_A_SITTING = 12
 
 
 def rows(data: Path, shared: Path | None) -> list[dict]:
-    tablet = data / "Geometric-Gaze-Estimation/data/exp"
-    return [*_tablet_rows(tablet / "training", True), *_tablet_rows(tablet / "test", False), *_strangers(data, shared)]
+    parts = ("training", "test") if sets.has(data, sets.TABLET) else ()
+    tablet = [row for part in parts for row in _tablet_rows(data / sets.TABLET / part, part == "training")]
+    return tablet + (_strangers(data, shared) if sets.has(data, sets.SELFIES) else [])
 
 
 def _tablet_rows(folder: Path, tuning: bool) -> list[dict]:
@@ -88,9 +89,9 @@ def _strangers(data: Path, shared: Path | None) -> list[dict]:
     people: dict[str, list[np.ndarray]] = {person: [] for person in SITTINGS}
     for person, sittings in SITTINGS.items():
         for start, end in sittings:
-            paths = [path for path in selfies(data) if start <= path.name < end]
+            paths = [path for path in sets.selfies(data) if start <= path.name < end]
             people[person] += map(read_photo, paths[:: len(paths) // SELFIES_A_SITTING][:SELFIES_A_SITTING])
-    portraits = [read_photo(path) for path in sorted(shared.glob("data/portraits/*.jpg"))] if shared else []
+    portraits = [read_photo(path) for path in sets.portraits(shared)]
     own, strangers = [], []
     for one, other in ("ab", "ba"):
         with tempfile.TemporaryDirectory() as folder:
@@ -115,11 +116,7 @@ def _row(measure: str, tuning: bool, values: object) -> dict:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="A folder with the public sets of real faces.")
-    parser.add_argument("--shared", type=Path, help="A folder with the reference data.")
-    arguments = parser.parse_args()
-    print_rows(rows(arguments.data, arguments.shared), as_json=False)
+    print_rows(rows(**vars(sets.parser(__doc__).parse_args())), as_json=False)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from gazehatch.curator.extractors.eye_roi import EyeRoi
 from gazehatch.curator.extractors.face_finder import Faces
 from gazehatch.curator.extractors.iris import IrisEllipse, fit_iris
 from gazehatch.curator.extractors.landmarks import Landmarks
-from gazehatch.curator.extractors.lids import measure_openness, shut_eyes
+from gazehatch.curator.extractors.lids import Lids, read_lids
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, IrisParameters
 from gazehatch.curator.media.frame import Box, Frame
 from gazehatch.schemas.columns.column import SIDES
@@ -50,14 +50,24 @@ class Detection:
     eyes: dict[str, Eye]
 
 
-def detect(frame: Frame, faces: Faces, parameters: IrisParameters = MEASUREMENT.iris) -> Detection:
-    """Refine both eyes at native resolution, from the `faces` that were found in the frame's overview."""
+def detect(
+    frame: Frame, faces: Faces, parameters: IrisParameters = MEASUREMENT.iris, lids: Lids | None = None
+) -> Detection:
+    """Refine both eyes at native resolution, from the `faces` that were found in the frame's overview.
+
+    `lids` has seen the earlier frames of a video.
+    """
     if faces.landmarks is None:
         return Detection(frame.overview, 0, None, {})
     face = faces.landmarks.scaled(*np.divide(frame.bounds.size, frame.overview.shape[1::-1]))
     estimates = estimate_eyes(frame, face)
-    shut = shut_eyes(estimates, parameters)
-    eyes = {side: _eye(frame, face, side, each, side in shut, parameters) for side, each in estimates.items()}
+    seen = {side: each for side, each in estimates.items() if not is_hidden(each, parameters)}
+    readings = {side: read_lids(face, side, each, parameters) for side, each in seen.items()}
+    openness, shut = (lids or Lids(parameters)).judge(readings)
+    eyes = {
+        side: _eye(frame, face, side, each, openness.get(side), side in shut, parameters)
+        for side, each in estimates.items()
+    }
     return Detection(frame.overview, *faces, eyes)
 
 
@@ -67,11 +77,24 @@ def rough_iris_radius(face: Landmarks, parameters: IrisParameters = MEASUREMENT.
     return float(sum(widths) / 8 + face.eye_span / parameters.iris_widths_per_span / 4)
 
 
+def is_hidden(estimate: EyeEstimate, parameters: IrisParameters) -> bool:
+    """Whether glare blots the iris out, or confuses it with a pattern of its own."""
+    is_unsure = estimate.centre_error > parameters.max_confused_error
+    return estimate.hidden > (parameters.confusing_hidden_share if is_unsure else parameters.max_hidden_share)
+
+
 def _eye(
-    frame: Frame, face: Landmarks, side: str, estimate: EyeEstimate, shut: bool, parameters: IrisParameters
+    frame: Frame,
+    face: Landmarks,
+    side: str,
+    estimate: EyeEstimate,
+    openness: float | None,
+    shut: bool,
+    parameters: IrisParameters,
 ) -> Eye:
+    """An eye without `openness` is hidden."""
     centre, radius_px, iris = face[f"{side}_iris_centre"][:2], rough_iris_radius(face, parameters), None
-    hidden = estimate.hidden > parameters.max_hidden_share
+    hidden = openness is None
     if not (hidden or shut):
         roi = EyeRoi.cut(frame, estimate.centre, cmath.rect(radius_px, cmath.phase(complex(*face.eye_line[:2]))))
         iris = fit_iris(roi, estimate, complex(*centre), parameters)
@@ -83,7 +106,7 @@ def _eye(
         radius_px=radius_px,
         iris=iris if captured else None,
         corners=face[f"{side}_eye_corners"][:, :2],
-        openness=np.nan if hidden else measure_openness(face, side, estimate, parameters),
+        openness=np.nan if openness is None else openness,
         shut=shut,
         glare_share=estimate.glare,
         hidden=hidden,

@@ -3,6 +3,7 @@
 It has seen only drawn eyes, and `training/` makes it again. OpenCV runs it.
 """
 
+import math
 import threading
 from dataclasses import dataclass
 from importlib.resources import files
@@ -41,6 +42,11 @@ class EyeEstimate:
     glare: float
     hidden: float
     """The shares of the iris that light mirrored in glasses lies on, and that it hides."""
+
+    @property
+    def centre_error(self) -> float:
+        """In iris radii."""
+        return math.hypot(*self.errors_px) / self.radius_px
 
 
 def estimate_eyes(frame: Frame, face: Landmarks) -> dict[str, EyeEstimate]:

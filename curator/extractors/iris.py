@@ -59,7 +59,9 @@ def fit_iris(roi: EyeRoi, estimate: EyeEstimate, mesh_centre: complex, parameter
             scatter = max(min_scatter, 1.25 * (weights @ np.abs(residuals)) / (weights.sum() + 1e-6))
             weights = quality * _robust_weights(residuals, parameters.outlier_sigmas * scatter)
     x, y, radius, flattening, _ = ellipse.tolist()
-    confidence = 1 / (1 + (covariance[0, 0] + covariance[1, 1]) / parameters.half_confidence_error**2)
+    # A fit that may have started further off than it searches can lock onto other edges, however well they agree.
+    variance = covariance[0, 0] + covariance[1, 1] + max(estimate.centre_error - parameters.edge_band, 0) ** 2
+    confidence = 1 / (1 + variance / parameters.half_confidence_error**2)
     return IrisEllipse(complex(x, y), radius + flattening, radius - flattening, float(confidence))
 
 
@@ -69,7 +71,7 @@ def _prior(
     """The mean and the precision matrix of the ellipse, from the network's estimate and the mesh's."""
     of_network, of_mesh = (np.array([roi.from_frame(each)]).view(float) for each in (estimate.centre, mesh_centre))
     network = (SIGMAS_PER_ERROR * roi.pixel * np.array(estimate.errors_px)) ** -2
-    mesh = parameters.mesh_centre_sigma**-2
+    mesh = 1 / (parameters.mesh_centre_sigma**2 + (parameters.glared_mesh_sigma * estimate.glare**2) ** 2)
     centre = (network * of_network + mesh * of_mesh) / (network + mesh)
     # Where the two disagree by more than their errors allow, one is wrong, and the centre is that much less sure.
     surprise = np.maximum((of_network - of_mesh) ** 2 / (1 / network + 1 / mesh), 1)

@@ -15,6 +15,7 @@ from gazehatch.curator.extractors.face_finder import FaceFinder
 from gazehatch.curator.extractors.face_signature import face_signature
 from gazehatch.curator.extractors.head_fit import head_columns
 from gazehatch.curator.extractors.image_quality import QualityMeter
+from gazehatch.curator.extractors.lids import Lids
 from gazehatch.curator.extractors.mesh_offsets import mesh_offsets
 from gazehatch.curator.extractors.parameters.faces import FACE_SIGNATURE
 from gazehatch.curator.extractors.parameters.measurement import MEASUREMENT, MeasurementParameters
@@ -35,13 +36,17 @@ def detect_frames(
     """Follow one face and its eyes through a clip."""
     cv2.setNumThreads(1)  # Its threads cost more than they save on images this small.
     remaining = count(frame_count - 1, -1)
+    lids = Lids(parameters.iris)
     with closing(FaceFinder(tracking=True, parameters=parameters.face)) as finder:
         while batch := list(islice(frames, FRAMES_PER_STEP)):
             # The last frame is searched too, so that no second face enters unseen after the last regular search.
             faces = [
                 finder.find(frame.overview, search=next(remaining) == 0, is_still=frame.is_still) for frame in batch
             ]
-            yield from [(frame, detect(frame, each, parameters.iris)) for frame, each in zip(batch, faces, strict=True)]
+            yield from [
+                (frame, detect(frame, each, parameters.iris, None if frame.is_still else lids))
+                for frame, each in zip(batch, faces, strict=True)
+            ]
             batch.clear()  # Before the next is decoded.
 
 

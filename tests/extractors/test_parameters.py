@@ -77,7 +77,12 @@ def test_each_parameter_of_the_eyes_changes_the_measurements(clip):
     def run(parameters):
         return list(measure_frames(iter([clip[2][0], winking]), 2, None, parameters))
 
-    assert without_effect(run, MEASUREMENT) <= {f"face.{name}" for name, _ in MEASUREMENT.face}
+    # test_lids.py has the cases that these decide.
+    of_lids = {"max_dip_probability", "max_dip_share", "max_mesh_dip_share", "max_shut_mesh_openness"}
+    of_lids |= {"min_recent_frames", "max_recent_frames"}
+    of_glare = {"confusing_hidden_share", "max_confused_error"}
+    elsewhere = {f"face.{name}" for name, _ in MEASUREMENT.face} | {f"iris.{name}" for name in of_lids | of_glare}
+    assert without_effect(run, MEASUREMENT) <= elsewhere
 
 
 def test_each_parameter_of_the_face_finder_changes_the_faces(portrait):
