@@ -174,7 +174,7 @@ def test_each_parameter_changes_the_reflections_or_the_rough_gaze(clip):
         return scales, [find_reflections(*each, SCENE.setup, parameters, 1.35) for each in windows]
 
     idle = without_effect(run, REFLECTION)
-    # Only the caller cuts a session into windows, and the other three decide borderline cases, which these are not.
+    # Only the caller cuts a session into windows, and test_reflection_limits.py has the other three's cases.
     borderline = {"min_change", "temporal.control_weight", "temporal.max_lone_contradiction"}
     assert idle - borderline == {"window_frames", "scale.max_windows"}
     columns = {name: rows[:16][name] for name in rows.column_names}
