@@ -19,7 +19,7 @@ from gazehatch.curator.release.selection.study import select_members
 from gazehatch.curator.storage.studies import current_protocol, revise_protocol
 from gazehatch.schemas.columns import IMAGE_COLUMNS
 from gazehatch.schemas.columns.column import names
-from gazehatch.schemas.release import ReleaseSettings
+from gazehatch.schemas.release import CARD, CITATION, CROISSANT, MANIFEST, ReleaseSettings
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Participant
@@ -177,12 +177,12 @@ def test_no_identifier_or_free_text_leaves(simulated_study, gazehatch, simulated
         db.execute(update(Participant).values(answers={"glasses": "SECRET", "address": "SECRET", "lighting": "Lamps"}))
         db.execute(update(RecordingSession).values(diagnostics={"user_agent": "SECRET"}))
         protocol = current_protocol(db, 1).model_dump()
-        protocol["consent"]["contact"] = protocol["recruiting"]["completion_code"] = "SECRET"
+        protocol["recruiting"]["completion_code"] = "SECRET"
         revise_protocol(db, 1, type(current_protocol(db, 1))(**protocol))
 
     said = gazehatch("release", "1.0.0", "--allow-condition", "rig", "-o", tmp_path / "out").out
     assert "Withheld as free text: SECRET, device, glasses, tel." in said
-    texts = [(tmp_path / "out" / name).read_text() for name in ("README.md", "release.json")]
+    texts = [(tmp_path / "out" / name).read_text() for name in (CARD, MANIFEST, CITATION, CROISSANT)]
     for shard in tmp_path.glob("out/data/*/*/*"):
         table = pq.read_table(shard)
         texts.append(str(table.select([f.name for f in table.schema if f.type == "string"]).to_pydict()))
@@ -214,7 +214,7 @@ def test_a_dry_run_filters_and_writes_nothing(simulated_study, gazehatch, people
         (["2.0.0", "--where", "postur=sitting"], "Choose from: "),
         (["2.0.0", "--where", "fps>=1"], "NAME=VALUE"),
         (["2.0.0", "--stratify-by", "height"], "Choose from: "),
-        (["2.0.0", "--config", "faces"], "no configuration"),
+        (["2.0.0", "--config", "hands"], "no configuration"),
         (["2.0.0", "--folds", "1"], "folds"),
         (["reissue", "1.0.0", "2.0.0"], "not retired"),
         (["verify", "3.0.0"], "no release"),
