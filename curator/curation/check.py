@@ -1,5 +1,6 @@
 """What a check declares, and the view of a session that it works on."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,8 +28,8 @@ class Frames(dict[str, np.ndarray]):
     def __init__(self, table: pa.Table) -> None:
         self.table = table
         self.count = len(table)
-        self.cleared_flags: set[str] = set()
-        """Those that a curator cleared on the whole session."""
+        self.cleared: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(self.count, bool))
+        """For each flag, the frames on which a curator cleared it."""
         self._texts: dict[str, dict[str, np.ndarray]] = {}
         self._results: dict[tuple[Any, ...], Any] = {}
 
@@ -97,6 +98,8 @@ class Finding:
     """Whether the session stays out of releases until a curator accepts it."""
     holds: bool = False
     """The same, where nothing is known to be wrong but evidence is lacking. The session is then held for review."""
+    flag: str | None = None
+    """A held session still gives the frames on which a curator cleared this flag."""
 
 
 @dataclass(frozen=True, eq=False)

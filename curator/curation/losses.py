@@ -23,9 +23,11 @@ def verdict(
     frames: Frames, findings: list[Finding], accepted: np.ndarray, rejected: np.ndarray
 ) -> dict[str, np.ndarray]:
     """The columns that follow the flags. A held session has `session_failed` too, so one column keeps both out."""
-    fails, holds = any(each.fails for each in findings), any(each.holds for each in findings)
-    losses = {"unlabelled": ~frames.labelled, "session_failed": ~accepted & (fails or holds), "rejected": rejected}
-    losses["session_held"] = ~accepted & (holds and not fails)
+    fails, held = any(each.fails for each in findings), np.zeros(frames.count, bool)
+    for finding in (each for each in findings if each.holds):
+        held |= ~frames.cleared[finding.flag] if finding.flag else True
+    losses = {"unlabelled": ~frames.labelled, "session_failed": ~accepted & (fails | held), "rejected": rejected}
+    losses["session_held"] = ~accepted & held & (not fails)
     return losses | {"usable": is_good(frames) & ~np.any(list(losses.values()), axis=0)}
 
 

@@ -35,11 +35,9 @@ def overrule_flags(flags: Frames, session: ProcessedSession, decisions: Iterable
     found = {name: flags[name].copy() for name, check in CHECKS.items() if not check.clearable}
     for decision in decisions:
         if decision.flag is not None and decision.flag in CHECKS:
-            flags[decision.flag][rows_of(session, decision)] = decision.verdict == "reject"
-            if scope_of(decision) <= SESSION:
-                (flags.cleared_flags.add if decision.verdict == "accept" else flags.cleared_flags.discard)(
-                    decision.flag
-                )
+            rows = rows_of(session, decision)
+            flags[decision.flag][rows] = decision.verdict == "reject"
+            flags.cleared[decision.flag][rows] = decision.verdict == "accept"
     for name, rows in found.items():
         flags[name][rows] = True
 

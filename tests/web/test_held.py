@@ -54,3 +54,12 @@ def test_clearing_the_flag_on_the_whole_session_lifts_the_hold(workspace, held, 
     assert api.frames(workspace)["usable"].to_numpy().all()
     gazehatch("review", "undo", "1")
     assert api.frames(workspace)["session_held"].to_numpy().all()
+
+
+def test_clearing_the_flag_on_some_frames_lifts_the_hold_from_those(workspace, held, gazehatch):
+    gazehatch("review", "accept", held, "--flag", "not_following", "--clip", 0, "--frames", "0-3")
+    assert api.frames(workspace)["usable"].to_pylist() == [True] * 4 + [False] * 6
+    gazehatch("review", "accept", held, "--flag", "not_following", "--clip", 0, "--frames", "4-9")
+    assert json.loads(gazehatch("review", "list", "--view", "held", "--json").out) == []
+    gazehatch("review", "reject", held, "--flag", "not_following", "--clip", 0, "--frames", "9-9")
+    assert api.frames(workspace)["usable"].to_pylist() == [True] * 9 + [False]

@@ -37,8 +37,8 @@ def find(frames: Frames, thresholds: NotFollowingThresholds) -> np.ndarray:
 
 
 def findings(frames: Frames, thresholds: NotFollowingThresholds) -> Iterator[Finding]:
-    # To clear the flag on a whole session is to say that its eyes did follow.
-    if FLAG not in frames.cleared_flags:
+    # To clear the flag on a whole session, at once or clip by clip, is to say that its eyes did follow.
+    if not frames.cleared[FLAG].all():
         yield from _doubts(frames, thresholds)
     found = np.isfinite(frames["reflection_gaze_x_deg"][frames.moving])
     if len(found) and found.mean() < NOTABLE_SHARE and following_of(frames, thresholds) == "unchecked":
@@ -82,13 +82,13 @@ def _doubts(frames: Frames, thresholds: NotFollowingThresholds) -> Iterator[Find
             f"The log {'is' if is_sure else 'may be'} about {abs(late_ms) / 1000:.1f} s {way}: the eyes are that far "
             f"{order} the target. Check how its clock is tied to the video's."
         )
-        yield Finding("log_offset", reason, fails=is_sure, holds=not is_sure)
+        yield Finding("log_offset", reason, fails=is_sure, holds=not is_sure, flag=FLAG)
     elif "unproven" in found.axes and "reversed" not in found.axes:
         ways = [
             way for way, verdict in zip(("sideways", "up and down"), found.axes, strict=True) if verdict == "unproven"
         ]
         reason = f"The target moved {' and '.join(ways)}, but nothing shows that the eyes went with it."
-        yield Finding("following_unverified", reason, holds=True)
+        yield Finding("following_unverified", reason, holds=True, flag=FLAG)
 
 
 CHECK: Check[NotFollowingThresholds] = Check(
