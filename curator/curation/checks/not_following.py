@@ -1,23 +1,45 @@
 """Eyes that do not move with the target: in some frames, or for all that the session can show."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from gazehatch.curator.curation.check import NOTABLE_SHARE, Check, Finding, Frames
 from gazehatch.curator.curation.following.assessment import Assessment, assess_following
-from gazehatch.curator.curation.following.log_offset import LIKELY_EVIDENCE, SURE_EVIDENCE
+from gazehatch.curator.curation.following.log_offset import LIKELY_EVIDENCE, SURE_EVIDENCE, clocks_are_tied
 from gazehatch.curator.curation.following.samples import FLAG
 from gazehatch.curator.curation.following.uncalibrated import stray_frames
 from gazehatch.schemas.protocol import Thresholds
 
 LIKELY_OFFSET_NEEDS_MS = 20_000
 """A shorter session would often seem offset by chance."""
+REASONS_TO_HOLD = {
+    "unproven": "The target moved {}, but nothing shows that the eyes went with it.",
+    "wandering": "The eyes moved far {} while the target did not. Check that the log is this video's.",
+}
+
+
+class Axis(NamedTuple):
+    """The words for one axis of a log."""
+
+    name: str
+    way: str
+    forward: str
+    backward: str
+    remedy: str
+
+
 AXES = (
-    ("x", "right", "left", "Check that x counts to the participant's right, and whether the video is mirrored."),
-    ("y", "down", "up", "Check whether y counts down or up, which the log's units decide."),
+    Axis(
+        "x",
+        "sideways",
+        "right",
+        "left",
+        "Check that x counts to the participant's right, and whether the video is mirrored.",
+    ),
+    Axis("y", "up and down", "down", "up", "Check whether y counts down or up, which the log's units decide."),
 )
 
 
@@ -66,29 +88,36 @@ def _doubts(frames: Frames, thresholds: NotFollowingThresholds) -> Iterator[Find
             "The log's x and y seem to be swapped: the eyes move along one axis as the target does along the other."
         )
         yield Finding("swapped_axes", reason, fails=True)
-        return
-    for (axis, asked, seen, remedy), verdict in zip(AXES, found.axes, strict=True):
-        if verdict == "reversed":
-            reason = f"The log's {axis} axis runs against the eyes: they go {seen} as the target goes {asked}. {remedy}"
-            yield Finding(f"reversed_{axis}_axis", reason, fails=True)
+    elif "reversed" in found.axes:
+        for axis in _axes_judged(found, "reversed"):
+            reason = f"they go {axis.backward} as the target goes {axis.forward}. {axis.remedy}"
+            reason = f"The log's {axis.name} axis runs against the eyes: {reason}"
+            yield Finding(f"reversed_{axis.name}_axis", reason, fails=True)
+    elif offset := _offset_finding(frames, found, thresholds.max_log_offset_ms):
+        yield offset
+    else:
+        for verdict, reason in REASONS_TO_HOLD.items():
+            if ways := " and ".join(axis.way for axis in _axes_judged(found, verdict)):
+                yield Finding("following_unverified", reason.format(ways), holds=True, flag=FLAG)
+                break
 
+
+def _axes_judged(found: Assessment, verdict: str) -> list[Axis]:
+    return [axis for axis, own in zip(AXES, found.axes, strict=True) if own == verdict]
+
+
+def _offset_finding(frames: Frames, found: Assessment, max_offset_ms: float) -> Finding | None:
     late_ms, evidence = found.log_offset
-    # A latency that the screens' light showed has tied the two clocks already.
-    may_hold = found.duration_ms >= LIKELY_OFFSET_NEEDS_MS and not frames.equals("latency_source", "measured").any()
     is_sure = evidence >= SURE_EVIDENCE
-    if abs(late_ms) > thresholds.max_log_offset_ms and (is_sure or (may_hold and evidence >= LIKELY_EVIDENCE)):
-        way, order = ("late", "ahead of") if late_ms > 0 else ("early", "behind")
-        reason = (
-            f"The log {'is' if is_sure else 'may be'} about {abs(late_ms) / 1000:.1f} s {way}: the eyes are that far "
-            f"{order} the target. Check how its clock is tied to the video's."
-        )
-        yield Finding("log_offset", reason, fails=is_sure, holds=not is_sure, flag=FLAG)
-    elif "unproven" in found.axes and "reversed" not in found.axes:
-        ways = [
-            way for way, verdict in zip(("sideways", "up and down"), found.axes, strict=True) if verdict == "unproven"
-        ]
-        reason = f"The target moved {' and '.join(ways)}, but nothing shows that the eyes went with it."
-        yield Finding("following_unverified", reason, holds=True, flag=FLAG)
+    may_hold = found.duration_ms >= LIKELY_OFFSET_NEEDS_MS and not clocks_are_tied(frames)
+    if abs(late_ms) <= max_offset_ms or not (is_sure or (may_hold and evidence >= LIKELY_EVIDENCE)):
+        return None
+    way, order = ("late", "ahead of") if late_ms > 0 else ("early", "behind")
+    reason = (
+        f"The log {'is' if is_sure else 'may be'} about {abs(late_ms) / 1000:.1f} s {way}: the eyes are that far "
+        f"{order} the target. Check how its clock is tied to the video's."
+    )
+    return Finding("log_offset", reason, fails=is_sure, holds=not is_sure, flag=FLAG)
 
 
 CHECK: Check[NotFollowingThresholds] = Check(

@@ -4,15 +4,18 @@ Results are indexed by cue, axis and group of samples. A gain's sign is never fi
 way has a negative one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from gazehatch.curator.curation.following.samples import Series
+from gazehatch.curator.curation.following.samples import MESH, Series
 
 LEAST_GAIN = np.array([[0.4, 0.3], [0.4, 0.15]])[..., None]
 MOST_GAIN = 3.0
 """The range of an eye that follows. In a small image the eye corners rise and sink with the iris, hence the 0.15."""
+USUAL_GAIN = 2 * LEAST_GAIN
+"""What a webcam shows of most eyes."""
 UNKNOWN_SCALE = 3.0
 """How much wider that range is without the screen's size: a pixel is guessed at 0.2 mm, and may be 0.06 or 0.6."""
 DRIFT_DEG = np.array([[0.6, 1.5], [0.6, 1.0]])[..., None]
@@ -25,6 +28,8 @@ MIN_SPREAD_DEG = 1.0
 MIN_SAMPLES = 4
 MIN_NOISE_DEG = 0.05
 ROUNDS = 3
+DEVIATIONS_PER_MEAN_MISS = 1.4
+"""It is 1.25 for normal noise, and more here because the weights discount the larger misses."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,20 @@ class Gains:
         needed = np.maximum(MIN_SIGNAL_TO_NOISE, STANDARD_ERRORS / np.sqrt(self.independent))
         return (self.gain >= LEAST_GAIN / scale) & (self.gain <= MOST_GAIN * scale) & (self.signal_to_noise >= needed)
 
+    def is_against(self, scale: float) -> np.ndarray:
+        """What would be evidence for the mirrored log."""
+        return replace(self, gain=-self.gain).is_evidence(scale)
+
+    def runs_backward(self, usual_gain: np.ndarray) -> np.ndarray:
+        """Where the mesh went the wrong way, and surely not as usual. A webcam's corners do that by themselves."""
+        return ((self.gain < 0) & (self.upper_limit < usual_gain))[MESH]
+
+    def without_contradicted(self, scale: float) -> Self:
+        """Without the corners wherever the mesh clearly went the other way, and further."""
+        mesh_gain = np.where(self.is_evidence(scale) | self.is_against(scale), self.gain, 0)[MESH]
+        contradicted = (self.gain * mesh_gain < 0) & (np.abs(mesh_gain) > np.abs(self.gain))
+        return replace(self, gain=np.where(contradicted, np.nan, self.gain))
+
 
 def fit_gains(samples: Series, *, by_clip: bool = False, within_clips: bool = False) -> Gains:
     """Robust lines, by iteratively reweighted least squares with Cauchy weights.
@@ -79,8 +98,8 @@ def fit_gains(samples: Series, *, by_clip: bool = False, within_clips: bool = Fa
         spread_deg = np.sqrt(mean(asked**2)) + 1e-9
         gain = mean(asked * seen) / spread_deg**2
         residuals = seen - each(gain) * asked
-        noise_deg = np.maximum(1.4 * mean(np.abs(residuals)), MIN_NOISE_DEG)
-        weights = known / (1 + (residuals / each(2 * noise_deg)) ** 2)
+        noise_deg = np.maximum(DEVIATIONS_PER_MEAN_MISS * mean(np.abs(residuals)), MIN_NOISE_DEG)
+        weights = known * cauchy_weights(residuals, each(noise_deg))
 
     sample_count = np.add.reduceat(known, starts, axis=-1, dtype=int)
     independent = independent_count(weights * residuals, starts, sample_count)
@@ -88,6 +107,11 @@ def fit_gains(samples: Series, *, by_clip: bool = False, within_clips: bool = Fa
     independent = np.minimum(independent, np.maximum(np.add.reduceat(samples.new_target, starts, dtype=int), 1))
     gain[(spread_deg < MIN_SPREAD_DEG) | (sample_count < MIN_SAMPLES)] = np.nan
     return Gains(gain, spread_deg, noise_deg, independent, weights)
+
+
+def cauchy_weights(residuals: np.ndarray, noise_deg: np.ndarray) -> np.ndarray:
+    """For iteratively reweighted least squares. A miss of twice the noise counts half."""
+    return 1 / (1 + (residuals / (2 * noise_deg)) ** 2)
 
 
 def independent_count(residuals: np.ndarray, starts: np.ndarray, count: np.ndarray | int) -> np.ndarray:

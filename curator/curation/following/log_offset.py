@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gazehatch.curator.curation.check import Frames
-from gazehatch.curator.curation.following.gains import MIN_NOISE_DEG, ROUNDS, independent_count
+from gazehatch.curator.curation.following.gains import MIN_NOISE_DEG, ROUNDS, cauchy_weights, independent_count
 from gazehatch.curator.curation.following.samples import Series
 
 _STEPS_MS = np.array([100, 200, 300, 400, 500, 600, 700, 800, 1000, 1200, 1500, 2000, 2500, 3000])
 SHIFTS_MS = np.r_[0, _STEPS_MS, -_STEPS_MS]
-MIN_SPREAD_DEG = 3.0
+CROSS_TALK_SPREAD_DEG = 3.0
+"""Where the target has this standard deviation on the other axis, its leak into this one is fitted."""
+MIN_STEP_DEG = 0.1
+"""A smaller step between samples has no direction."""
 MIN_TURNS_BETWEEN_CLIPS = 3
 """Along one straight path, a shift in time is only a shift in place. So is the difference between two of them."""
 MIN_SAMPLES = 16
@@ -25,6 +28,8 @@ MISS_LIMIT = 4
 MAX_LIGHT_CLIPS = 4
 LIGHT_STEP_MS, STEPS_PER_CHANGE = 100, 1.5
 MIN_LIGHT_CHANGE = 0.01
+MAX_LIGHT_CORRELATION = 0.995
+"""It bounds the evidence of a few steps that happen to match."""
 MAX_LATENCY_MS = 300
 """A shift of the light up to this long is the camera's latency, which labelling has dealt with."""
 
@@ -36,11 +41,16 @@ class LogOffset(NamedTuple):
     """Twice the log-likelihood ratio against no offset, which is about the square of a z-score."""
 
 
+def clocks_are_tied(frames: Frames) -> bool:
+    """A latency that the screens' light showed has tied the log's clock to the video's already."""
+    return bool(frames.equals("latency_source", "measured").any())
+
+
 def offset_by_gaze(checked: Series, samples: Series, gaze: np.ndarray) -> LogOffset:
     """`gaze` is one cue's value for each axis and sample, with NaN on an axis that does not follow the target."""
     # A session is judged by its sideways movement if it can be, since lids and posture bend vertical gaze.
     for axis in range(2):
-        travels = _travelling(samples, axis) & np.isfinite(gaze[axis])
+        travels = samples.travels(axis) & np.isfinite(gaze[axis])
         rows = np.flatnonzero(travels)[:: 1 + travels.sum() // MAX_SAMPLES]
         if len(rows) >= MIN_SAMPLES and _turns_back(chosen := samples.where(rows), axis):
             evidence = _fit_at_each_shift(chosen, _shifted_targets(checked, chosen, axis), gaze[axis, rows], axis)
@@ -60,7 +70,7 @@ def offset_by_light(frames: Frames) -> LogOffset:
         correlation = (asked * got).sum(axis=1) / np.sqrt((asked**2).sum(axis=1) * (got**2).sum(axis=1) + 1e-12)
         # One dissolve spans several steps, and only the steps in which the screen changed say anything.
         independent = np.maximum((np.abs(asked) > MIN_LIGHT_CHANGE).sum(axis=1) / STEPS_PER_CHANGE - 2, 0)
-        evidence = -independent * np.log(1 - correlation.clip(0, 0.995) ** 2)
+        evidence = -independent * np.log(1 - correlation.clip(0, MAX_LIGHT_CORRELATION) ** 2)
         in_time = evidence[np.abs(SHIFTS_MS) <= MAX_LATENCY_MS].max()
         found.append(LogOffset(float(SHIFTS_MS[evidence.argmax()]), float(evidence.max() - in_time)))
     return max(found, key=lambda offset: offset.evidence)
@@ -75,16 +85,9 @@ def _light_changes(frames: Frames, clip: slice) -> tuple[np.ndarray, np.ndarray]
     return np.diff(shown), np.diff([np.interp(steps_ms, time_ms, light) for light in seen])
 
 
-def _travelling(samples: Series, axis: int) -> np.ndarray:
-    """The samples of the clips in which the target moves along this axis."""
-    starts, target = samples.clip_starts, samples.target[axis]
-    travel_deg = np.maximum.reduceat(target, starts) - np.minimum.reduceat(target, starts)
-    return np.repeat(travel_deg > 3 * MIN_SPREAD_DEG, np.diff(starts, append=len(samples)))
-
-
 def _turns_back(samples: Series, axis: int) -> bool:
     steps = np.diff(samples.target[axis]) * (np.diff(samples.clip) == 0)
-    moves = np.flatnonzero(np.abs(steps) > 0.1)
+    moves = np.flatnonzero(np.abs(steps) > MIN_STEP_DEG)
     turns = np.diff(np.sign(steps[moves])) != 0
     return bool((turns & (np.diff(samples.clip[moves]) == 0)).any() or turns.sum() >= MIN_TURNS_BETWEEN_CLIPS)
 
@@ -107,7 +110,7 @@ def _fit_at_each_shift(samples: Series, shifted: np.ndarray, gaze: np.ndarray, a
     """The evidence for each shift. A bent response, drift and cross-talk are fitted, or they would pass for one."""
     asked, other = (shifted - shifted[0].mean()) / shifted[0].std(), samples.target[1 - axis]
     fixed = [np.ones(len(gaze)), np.linspace(-1, 1, len(gaze))]
-    if other.std() > MIN_SPREAD_DEG:
+    if other.std() > CROSS_TALK_SPREAD_DEG:
         fixed.append((other - other.mean()) / other.std())
     design = np.stack(np.broadcast_arrays(asked, asked * asked, asked * asked * asked, *fixed), axis=1)
     weights, ridge = np.ones_like(asked), 1e-6 * np.eye(design.shape[1])
@@ -118,7 +121,7 @@ def _fit_at_each_shift(samples: Series, shifted: np.ndarray, gaze: np.ndarray, a
         # A glance must not outweigh the rest, so each miss counts up to a limit that all shifts share.
         limit_deg = MISS_LIMIT * np.median(np.abs(residuals), axis=1).min() + MIN_NOISE_DEG
         noise_deg = np.maximum(np.minimum(np.abs(residuals), limit_deg).mean(axis=1), MIN_NOISE_DEG)
-        weights = 1 / (1 + (residuals / (2 * noise_deg[:, None])) ** 2)
+        weights = cauchy_weights(residuals, noise_deg[:, None])
     best = noise_deg.argmin()
     independent = independent_count((weights * residuals)[best], np.zeros(1, int), len(gaze))
     return 2 * independent * np.log(noise_deg[0] / noise_deg)

@@ -9,11 +9,16 @@ from gazehatch.curator.curation.following.gains import LEAST_GAIN, MOST_GAIN, fi
 from gazehatch.curator.curation.following.samples import SAMPLE_MS, Series
 
 MIN_MISS_MS = 1000
+SAMPLE_JITTER_MS = 100
+"""A sample's time is the mean of its frames', so four of them may span this much less than a second."""
 STRETCH_MS = 4000
 """The map for each clip, or each stretch of this length, is fitted to the others."""
+OWN_STRETCH_WEIGHT = 0.01
+"""Where the others cannot tell, as in a session of one stretch, the whole session's line takes over."""
 MIN_MISS_DEG = np.array([8, 10])
 MISS_DEVIATIONS = 4
 """A gross miss is this many of the map's robust standard deviations, and no less than those degrees across and up."""
+DEVIATIONS_PER_MEDIAN_MISS = 1.48
 BEND_SHARE = 0.2
 """A straight line misses the screen's edges by up to this share of their distance from the middle."""
 MAX_CROSSING_MS = 3000
@@ -21,12 +26,16 @@ MAX_CROSSING_MS = 3000
 
 
 def wrong_paths(samples: Series, scale: float, min_share: float) -> np.ndarray:
-    """The clips in which the eyes surely made less than `min_share` of the movement that they make in the others."""
-    gains = fit_gains(samples, by_clip=True)
+    """The clips in which the eyes surely made less than `min_share` of the movement that they make in the others.
+
+    Also those in which they went the wrong way, and surely not as in the others.
+    """
+    gains = fit_gains(samples, by_clip=True).without_contradicted(scale)
     followed = np.where(gains.is_evidence(scale), gains.gain, np.nan)
     usual = np.array([[[quantile(axis)] for axis in cue] for cue in followed])
     least = np.where(np.isnan(usual), LEAST_GAIN / scale, min_share * usual)
-    wrong = (gains.upper_limit < least).any(axis=0) & ~(gains.gain >= least).any(axis=0)
+    falls_short = (gains.upper_limit < least).any(axis=0) | gains.runs_backward(usual)
+    wrong = falls_short & ~(gains.gain >= least).any(axis=0)
     starts = samples.clip_starts
     return samples.clip[starts[wrong.any(axis=0) & samples.moving[starts]]]
 
@@ -40,7 +49,7 @@ def missed_samples(samples: Series, gaze: np.ndarray, weights: np.ndarray, scale
         target = samples.target[axis]
         gain_range = LEAST_GAIN[:, axis].min() / scale, MOST_GAIN * scale
         miss_deg = np.abs(_held_out_gaze(target, gaze[axis], weights[axis], stretch, gain_range) - target)
-        limit_deg = max(MIN_MISS_DEG[axis], MISS_DEVIATIONS * 1.48 * quantile(miss_deg))
+        limit_deg = max(MIN_MISS_DEG[axis], MISS_DEVIATIONS * DEVIATIONS_PER_MEDIAN_MISS * quantile(miss_deg))
         excess = np.fmax(excess, miss_deg / (limit_deg + BEND_SHARE * np.abs(target - target.mean())))
     return _lasting(samples, excess)
 
@@ -52,8 +61,7 @@ def _held_out_gaze(
     known = np.nan_to_num(gaze)
     sums = np.array([np.bincount(stretch, weights * term) for term in (1, target, known, target**2, target * known)])
     total = sums.sum(axis=1, keepdims=True)
-    # Where the others cannot tell, as in a session of one stretch, the whole session's line takes over.
-    others = total - 0.99 * sums
+    others = total - (1 - OWN_STRETCH_WEIGHT) * sums
     asked, seen, squares, products = others[1:] / others[0]
     gain = ((products - asked * seen) / (squares - asked**2 + 1e-9)).clip(*gain_range)
     return asked[stretch] + (gaze - seen[stretch]) / gain[stretch]
@@ -78,7 +86,7 @@ def _lasting(samples: Series, excess: np.ndarray) -> np.ndarray:
 def _is_long(samples: Series, run: slice) -> bool:
     """A run needs a second's worth of samples too, so a gap does not count, and one still is never a run."""
     duration_ms = samples.time_ms[run.stop - 1] - samples.time_ms[run.start] + SAMPLE_MS
-    return duration_ms >= 0.9 * MIN_MISS_MS and run.stop - run.start >= MIN_MISS_MS // SAMPLE_MS
+    return duration_ms >= MIN_MISS_MS - SAMPLE_JITTER_MS and run.stop - run.start >= MIN_MISS_MS // SAMPLE_MS
 
 
 def _runs(samples: Series, chosen: np.ndarray) -> list[slice]:

@@ -13,8 +13,11 @@ from gazehatch.curator.curation.check import Frames
 FLAG = "not_following"
 CUES = ("mesh", "corner")
 """The reflection is left out: many sessions have none, and it proves nothing when the eyes are seen to keep still."""
+MESH = CUES.index("mesh")
 SAMPLE_MS = 250
 """The frames of this long are averaged, so that neither cost nor significance depends on the frame rate."""
+MIN_TRAVEL_DEG = 9
+"""A clip whose target covers less on an axis rests on it."""
 BLINK_MARGINS_MS = (60, 150)
 """Before and after a flagged blink, the lids are still low enough to pass for a look down."""
 
@@ -28,12 +31,20 @@ class Series:
     moving: np.ndarray
     target: np.ndarray
     gaze: np.ndarray
+    head: np.ndarray
+    """Yaw and pitch."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def where(self, wanted: np.ndarray) -> Self:
         return type(self)(*(values[..., wanted] for values in vars(self).values()))
+
+    def travels(self, axis: int) -> np.ndarray:
+        """Which entries are of a clip whose target travels along this axis."""
+        starts, target = self.clip_starts, self.target[axis]
+        travel_deg = np.maximum.reduceat(target, starts) - np.minimum.reduceat(target, starts)
+        return np.repeat(travel_deg > MIN_TRAVEL_DEG, np.diff(starts, append=len(self)))
 
     @property
     def clip_starts(self) -> np.ndarray:
@@ -53,8 +64,9 @@ def checked_frames(frames: Frames) -> Series:
     """Every frame that has a target, in a task that is checked."""
     target = direction(frames, "target")
     gaze = np.array([direction(frames, f"{cue}_gaze") for cue in CUES])
+    head = np.array([frames["head_yaw_deg"], frames["head_pitch_deg"]])
     clip = np.repeat(np.arange(len(frames.clips)), [each.stop - each.start for each in frames.clips])
-    every = Series(np.arange(frames.count), frames["time_ms"], clip, frames.moving, target, gaze)
+    every = Series(np.arange(frames.count), frames["time_ms"], clip, frames.moving, target, gaze, head)
     return every.where(frames.of_tasks(lambda task: FLAG not in task.exempt_from) & np.isfinite(target).all(axis=0))
 
 
@@ -84,5 +96,5 @@ def averaged(series: Series) -> Series:
         counts = np.add.reduceat(known, starts, axis=-1, dtype=float)
         return np.add.reduceat(np.where(known, values, 0), starts, axis=-1) / np.where(counts, counts, np.nan)
 
-    means = map(mean, (series.target, series.gaze))
+    means = map(mean, (series.target, series.gaze, series.head))
     return Series(series.rows[starts], mean(series.time_ms), series.clip[starts], series.moving[starts], *means)
