@@ -89,6 +89,37 @@ def test_a_short_honest_session_on_a_webcam_is_kept(webcam, seed):
     assert (causes, following, flagged.any()) == ([], "verified", False)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_eyes_that_travel_where_the_target_rests_are_held(webcam, seed):
+    assert judged(webcam(PATH.real + 0j, seed=seed))[:2] == ([], "verified")
+    both = PATH.real + 15j * triangle(17)
+    assert judged(webcam(PATH.real + 0j, both, seed))[:2] == (["following_unverified"], "unverified")
+
+
+def test_corners_that_run_against_the_mesh_are_no_evidence(webcam):
+    path = 1j * PATH.imag
+    assert judged(webcam(path, corner_gaze_y_deg=-0.4 * path.imag))[:2] == ([], "verified")
+    assert judged(webcam(-path, path, corner_gaze_y_deg=-0.4 * path.imag))[0][0] == "reversed_y_axis"
+
+
+@pytest.mark.parametrize(("moved", "is_flagged"), [("corner", False), ("reflection", False), ("corner mesh", True)])
+def test_a_glance_that_the_mesh_does_not_see_is_a_hard_frame_and_is_kept(webcam, moved, is_flagged):
+    clip = webcam(PATH)
+    if moved == "reflection":
+        clip = clip.assign(reflection_gaze_x_deg=PATH.real, reflection_gaze_y_deg=PATH.imag)
+    clip.loc[400:409, [f"{cue}_gaze_x_deg" for cue in moved.split()]] += 30
+    flagged = judged(clip)[2]
+    assert flagged[400:410].all() == flagged.any() == is_flagged
+
+
+@pytest.mark.parametrize(("gain", "following"), [(1, "verified"), (0, "unverified")])
+def test_a_swinging_head_neither_hides_following_nor_passes_for_it(webcam, gain, following):
+    path, yaw, pitch = 9j * triangle(19), 30 * np.sin(2 * SECONDS), 30 * np.cos(1.3 * SECONDS)
+    clip = webcam(path, gain * path + 1j * (0.4 * pitch + yaw * pitch / 60), head_yaw_deg=yaw, head_pitch_deg=pitch)
+    _, found, flagged = judged(clip)
+    assert (found, flagged.any()) == (following, False)
+
+
 def test_a_reflection_that_moves_while_the_eyes_keep_still_is_no_evidence(webcam):
     path = np.linspace(-5.5, 5.5, 100) + 0j
     assert judged(webcam(path, 0 * path, reflection_gaze_x_deg=path.real, reflection_gaze_y_deg=0))[1] == "unverified"

@@ -6,7 +6,7 @@ import numpy as np
 
 from gazehatch.curator.curation.check import quantile
 from gazehatch.curator.curation.following.gains import LEAST_GAIN, MOST_GAIN, fit_gains
-from gazehatch.curator.curation.following.samples import SAMPLE_MS, Series
+from gazehatch.curator.curation.following.samples import SAMPLE_MS, Series, turn_error_deg
 
 MIN_MISS_MS = 1000
 SAMPLE_JITTER_MS = 100
@@ -50,7 +50,8 @@ def missed_samples(samples: Series, gaze: np.ndarray, weights: np.ndarray, scale
         gain_range = LEAST_GAIN[:, axis].min() / scale, MOST_GAIN * scale
         miss_deg = np.abs(_held_out_gaze(target, gaze[axis], weights[axis], stretch, gain_range) - target)
         limit_deg = max(MIN_MISS_DEG[axis], MISS_DEVIATIONS * DEVIATIONS_PER_MEDIAN_MISS * quantile(miss_deg))
-        excess = np.fmax(excess, miss_deg / (limit_deg + BEND_SHARE * np.abs(target - target.mean())))
+        room_deg = limit_deg + BEND_SHARE * np.abs(target - target.mean()) + turn_error_deg(samples.head)
+        excess = np.fmax(excess, miss_deg / room_deg)
     return _lasting(samples, excess)
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from gazehatch.curator.curation.check import Frames
+from gazehatch.curator.curation.check import Frames, quantile
 
 FLAG = "not_following"
 CUES = ("mesh", "corner")
@@ -18,6 +18,8 @@ SAMPLE_MS = 250
 """The frames of this long are averaged, so that neither cost nor significance depends on the frame rate."""
 MIN_TRAVEL_DEG = 9
 """A clip whose target covers less on an axis rests on it."""
+HEAD_TURN_SHARE = 0.5
+"""As the head turns from its usual pose, gaze from the mesh or the corners is off by up to this share of the turn."""
 BLINK_MARGINS_MS = (60, 150)
 """Before and after a flagged blink, the lids are still low enough to pass for a look down."""
 
@@ -32,7 +34,7 @@ class Series:
     target: np.ndarray
     gaze: np.ndarray
     head: np.ndarray
-    """Yaw and pitch."""
+    """Its turn from the usual pose."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -60,13 +62,21 @@ def direction(frames: Frames, name: str) -> np.ndarray:
     return np.array([frames[f"{name}_{axis}_deg"] for axis in "xy"])
 
 
+def head_turn(frames: Frames) -> np.ndarray:
+    """Yaw and pitch, less the session's medians. An unknown pose counts as the usual one."""
+    return np.nan_to_num([frames[name] - quantile(frames[name]) for name in ("head_yaw_deg", "head_pitch_deg")])
+
+
+def turn_error_deg(turn: np.ndarray) -> np.ndarray:
+    return HEAD_TURN_SHARE * np.hypot(*turn)
+
+
 def checked_frames(frames: Frames) -> Series:
     """Every frame that has a target, in a task that is checked."""
     target = direction(frames, "target")
     gaze = np.array([direction(frames, f"{cue}_gaze") for cue in CUES])
-    head = np.array([frames["head_yaw_deg"], frames["head_pitch_deg"]])
     clip = np.repeat(np.arange(len(frames.clips)), [each.stop - each.start for each in frames.clips])
-    every = Series(np.arange(frames.count), frames["time_ms"], clip, frames.moving, target, gaze, head)
+    every = Series(np.arange(frames.count), frames["time_ms"], clip, frames.moving, target, gaze, head_turn(frames))
     return every.where(frames.of_tasks(lambda task: FLAG not in task.exempt_from) & np.isfinite(target).all(axis=0))
 
 

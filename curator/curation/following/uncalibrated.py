@@ -9,7 +9,7 @@ import numpy as np
 
 from gazehatch.curator.curation.check import Frames, quantile
 from gazehatch.curator.curation.following.assessment import Assessment
-from gazehatch.curator.curation.following.samples import FLAG, direction, unfit_frames
+from gazehatch.curator.curation.following.samples import FLAG, direction, head_turn, turn_error_deg, unfit_frames
 from gazehatch.curator.geometry.eye import EYE
 
 MIN_FRAMES = 8
@@ -21,7 +21,7 @@ INDEPENDENT_EVERY_FRAMES = 5
 MAX_EYE_OFFSET_DEG = 3.5
 """Between an eye's axis and its line of sight, once the two eyes are averaged."""
 MESH_GLANCE_SHARE = 0.5
-"""The mesh must see this share of a glance too, or it is a badly measured iris, and a hard frame worth keeping."""
+"""The mesh must go this share of the limit the same way. If not, it is no glance but a hard frame, worth keeping."""
 MARKER_SLACK = 2
 """All markers of a grid are judged as one path, and the head moves more over that time."""
 
@@ -59,6 +59,7 @@ def stray_frames(frames: Frames, own: Assessment, max_offset_deg: float, min_gai
     target = np.where(unfit, np.nan, own.target_scale * _direction(frames, "target"))
     misses = {cue: _direction(frames, f"{cue.name}_gaze") - target for cue in (CORNERS, REFLECTION)}
     by_mesh = _direction(frames, "mesh_gaze") - target
+    head_error_deg = turn_error_deg(head_turn(frames))
     misses[REFLECTION] -= _own_offset(frames, misses[REFLECTION])
 
     moving = frames.of_tasks(lambda task: task.moving and FLAG not in task.exempt_from)
@@ -68,7 +69,7 @@ def stray_frames(frames: Frames, own: Assessment, max_offset_deg: float, min_gai
     across: list[Gain] = []
     for rows, slack in paths:
         of_path = {cue: miss[rows] for cue, miss in misses.items()}
-        strays, by_cue = _strays(target[rows], of_path, by_mesh[rows], slack * max_offset_deg)
+        strays, by_cue = _strays(target[rows], of_path, by_mesh[rows], head_error_deg[rows], slack * max_offset_deg)
         if not by_cue:
             flagged[rows] = strays
             continue
@@ -103,7 +104,7 @@ def _own_offset(frames: Frames, misses: np.ndarray) -> complex:
 
 
 def _strays(
-    target: np.ndarray, misses: dict[Cue, np.ndarray], by_mesh: np.ndarray, limit_deg: float
+    target: np.ndarray, misses: dict[Cue, np.ndarray], by_mesh: np.ndarray, head_error_deg: np.ndarray, limit_deg: float
 ) -> tuple[np.ndarray | bool, dict[Cue, Gain]]:
     """The frames of one path that are off its target, or a verdict for them all, and each cue's gain on the rest."""
     away = np.full(len(target), np.nan)
@@ -118,9 +119,11 @@ def _strays(
         if cue is REFLECTION and known.mean() > 0.5 and cue.unexplained_deg(offset, centre) > room_deg:
             return True, {}
         near = cue.unexplained_deg(missed - offset, asked - centre) <= room_deg
-        away[known] = ~near  # The reflection comes last, and has the last word where it was found.
-        if cue is CORNERS:
-            away[known & (np.abs(by_mesh - _middle(by_mesh)) < MESH_GLANCE_SHARE * room_deg)] = False
+        # A turned head spoils the mesh, which then can neither bear out the corners nor deny the reflection.
+        doubt_deg = head_error_deg[known] * (1 if cue is CORNERS else -1)
+        seen_deg = ((by_mesh[known] - _middle(by_mesh)) * np.exp(-1j * np.angle(missed - offset))).real
+        denied = seen_deg < MESH_GLANCE_SHARE * room_deg + doubt_deg
+        away[known] = ~near & ~denied  # The reflection comes last, and has the last word where it was found.
         if near.sum() >= MIN_FRAMES and asked[near].std() > cue.drift_deg:
             gains[cue] = _gain(asked[near], missed[near], cue)
     return _glances(away), gains
