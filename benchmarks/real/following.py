@@ -8,7 +8,7 @@ import argparse
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +54,11 @@ class Session:
     @property
     def target(self) -> np.ndarray:
         return np.array([self.stored[f"target_{axis}_deg"].to_numpy() for axis in "xy"])
+
+    def part(self, wanted: slice) -> "Session":
+        stored, processed = self.stored[wanted], self.record.processed
+        clips = (processed.clips[0].model_copy(update={"frame_count": len(stored)}),)
+        return Session(self.name, replace(self.record, processed=processed.model_copy(update={"clips": clips})), stored)
 
     def judged(self, target: np.ndarray, geometry: bool = True, **columns: np.ndarray) -> pa.Table:
         if not geometry:
@@ -135,6 +140,22 @@ def wrong_rows(sessions: list[Session], runs: list[Session]) -> Iterator[Row]:
         )
 
 
+def part_rows(runs: list[Session]) -> Iterator[Row]:
+    """Shorter sessions and lower frame rates, from some of each run's stored frames."""
+    count = min(len(each.stored) for each in runs) + 20  # The last stretch may be a little short.
+    cuts = {f"{n // 30} s stretches": [slice(at, at + n) for at in range(0, count - n, n)] for n in (150, 300, 600)}
+    for name, parts in (cuts | {f"{30 // step} fps": [slice(None, None, step)] for step in (3, 15)}).items():
+        sessions = [each.part(part) for each in runs for part in parts]
+        released = np.sum(
+            [
+                [share(each.judged(target), "usable") > 0 for target in (each.target, -each.target, -each.target[::-1])]
+                for each in sessions
+            ],
+            axis=0,
+        )
+        yield _row(f"Released of {len(sessions)} in {name}: honest; mirrored; swapped", "; ".join(map(str, released)))
+
+
 def still_eyes_row(runs: list[Session]) -> Row:
     """One second of each run's own gaze, forward and back, stands in for eyes that keep still."""
     released = 0
@@ -185,7 +206,7 @@ def rows(data: Path, shared: Path | None = None, keep: Path | None = None) -> li
         sessions = load(data, keep or Path(scratch))
     runs = [each for each in sessions if not each.name.startswith("tablet")]
     summaries = still_eyes_row(runs), wrong_clip_row(runs), hard_frames_row(sessions)
-    return [*honest_rows(sessions), *wrong_rows(sessions, runs), *summaries]
+    return [*honest_rows(sessions), *wrong_rows(sessions, runs), *part_rows(runs), *summaries]
 
 
 def main() -> None:
