@@ -38,8 +38,8 @@ def overrule_flags(flags: Frames, session: ProcessedSession, decisions: Iterable
             rows = rows_of(session, decision)
             flags[decision.flag][rows] = decision.verdict == "reject"
             flags.cleared[decision.flag][rows] = decision.verdict == "accept"
-    for name, rows in found.items():
-        flags[name][rows] = True
+    for name, flagged in found.items():
+        flags[name][flagged] = True
 
 
 def accepted_and_rejected(session: ProcessedSession, decisions: Iterable[Decision]) -> tuple[np.ndarray, np.ndarray]:
