@@ -7,7 +7,7 @@ _HOMES = {
     "GazehatchError": "gazehatch.schemas.errors",
     "Workspace": "gazehatch.curator.services.workspaces",
     "create_app": "gazehatch.app",
-    **dict.fromkeys(("dry_run", "import_recordings", "process", "frames", "release", "publish"), "gazehatch.api"),
+    **dict.fromkeys(("dry_run", "import_recordings", "process", "frames", "release", "publish"), "gazehatch.api.data"),
 }
 __all__ = list(_HOMES)
 
