@@ -69,3 +69,14 @@ class SessionTally(Base):
     tallies: Mapped[dict[str, Any]]
     gaze_sample: Mapped[bytes]
     """A few usable frames for the geometric check."""
+
+
+class SessionVerdicts(Base):
+    """Each frame's flags and verdict, so that a query need not judge. It counts only while the summary is not stale."""
+
+    __tablename__ = "session_verdicts"
+
+    session_id: Mapped[str] = owned_by("sessions.id", primary_key=True)
+    judged_with: Mapped[str]
+    content: Mapped[bytes]
+    """As `storage/packed_columns.py` writes it."""
