@@ -69,13 +69,15 @@ def _losses(frames: Frames, thresholds: SessionThresholds) -> Iterator[Finding]:
     if not counted.any():
         yield Finding("few_good_frames", "The session ended before the warm-up did.", fails=True)
         return
+    which = "frames" if counted.all() else "frames after the warm-up"
     for name in disqualifying_flags():
         check, share = CHECKS[name], float(frames[name][counted].mean())
         fails = check.max_share is not None and share > getattr(thresholds, f"max_{name}_share")
         if fails or share >= NOTABLE_SHARE:
-            yield Finding(name, f"In {share:.0%} of the frames, {check.reason[0].lower()}{check.reason[1:]}", fails)
+            yield Finding(name, f"In {share:.0%} of the {which}, {check.reason[0].lower()}{check.reason[1:]}", fails)
     if (share := is_good(frames)[counted].mean()) < thresholds.min_good_share:
-        yield Finding("few_good_frames", f"Too few frames ({share:.0%}) show both irises and have no flag.", fails=True)
+        reason = f"Too few {which} ({share:.0%}) show both irises and have no flag."
+        yield Finding("few_good_frames", reason, fails=True)
 
 
 def _gaps_in_labels(frames: Frames) -> Iterator[Finding]:

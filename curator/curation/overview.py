@@ -82,10 +82,8 @@ def latencies(tallies: Tallies) -> list[dict[str, Any]]:
         bins = tallies.get(f"latency:{device}", {})
         row: dict[str, Any] = {"device": device, "sessions": sessions, "measured": sum(bins.values())}
         if bins:
-            spread = np.quantile(
-                list(map(int, bins)), [0.1, 0.5, 0.9], weights=list(bins.values()), method="inverted_cdf"
-            )
-            row["low_ms"], row["median_ms"], row["high_ms"] = spread.tolist()
+            each_ms = np.repeat(list(map(int, bins)), list(bins.values()))
+            row["low_ms"], row["median_ms"], row["high_ms"] = np.quantile(each_ms, [0.1, 0.5, 0.9]).tolist()
         rows.append(row)
     return rows
 

@@ -19,7 +19,6 @@ Tallies = dict[str, dict[str, int]]
 
 COVERAGE_GRIDS = {"portrait": (11, 22), "landscape": (22, 13)}
 """Columns and rows over the drawing area."""
-LATENCY_BIN_MS = 5
 UNKNOWN_DEVICE = "Unknown device"
 
 
@@ -37,7 +36,7 @@ def tally_frames(frames: pa.Table, setup: Setup | None, traits: Mapping[str, str
     if setup is not None:
         tallies |= _coverage(frames.filter(usable), setup)
     if frames["latency_source"][0].as_py() == "measured":
-        latency_ms = LATENCY_BIN_MS * round(frames["latency_ms"][0].as_py() / LATENCY_BIN_MS)
+        latency_ms = round(frames["latency_ms"][0].as_py())
         tallies[f"latency:{traits['device']}"] = {str(latency_ms): 1}
     return tallies
 

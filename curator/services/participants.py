@@ -12,6 +12,7 @@ from gazehatch.curator.privacy import gate
 from gazehatch.curator.privacy.consent import as_html
 from gazehatch.curator.privacy.identity import other_enrolments
 from gazehatch.curator.services.listings import consent_rows
+from gazehatch.curator.services.paging import Page
 from gazehatch.curator.services.queue import Queue, given_names, people_called, queue_rows
 from gazehatch.curator.services.subjects import Subject, logged
 from gazehatch.curator.storage.workspace import Workspace
@@ -33,13 +34,12 @@ def digest(workspace: Workspace, study_id: int, sessions: int) -> Record:
     return {"people": people, "first": first, "tallies": study_totals(workspace, study_id).tallies}
 
 
-def listing(workspace: Workspace, study_id: int, search: str, offset: int, limit: int) -> list[Record]:
-    """Enrolments, newest first. `search` is part of a pseudonym or an ID, or empty."""
+def listing(workspace: Workspace, study_id: int, search: str, number: int, size: int) -> tuple[list[Record], Page]:
+    """One page of enrolments, newest first. `search` is part of a pseudonym or an ID, or empty."""
     chosen = select(Participant.id).where(
         people_called(study_id, search) if search else Participant.study_id == study_id
     )
     newest_first = (Participant.created_at.desc(), Participant.id)
-    on_page = chosen.order_by(*newest_first).offset(offset).limit(limit).correlate(None)
     own = RecordingSession.participant_id == Participant.id
     same = aliased(Participant)
     columns = select(
@@ -53,8 +53,10 @@ def listing(workspace: Workspace, study_id: int, search: str, offset: int, limit
         select(func.sum(SessionSummary.usable_frames)).join(RecordingSession).where(own).label("usable"),
     ).outerjoin_from(Participant, Visit)
     with workspace.reading() as db:
+        page = Page.nearest(number, size, db.scalars(chosen.with_only_columns(func.count(Participant.id))).one())
+        on_page = chosen.order_by(*newest_first).offset(page.offset).limit(size).correlate(None)
         rows = db.execute(columns.where(Participant.id.in_(on_page)).order_by(*newest_first))
-        return [row._asdict() | {"reached": STEP_TITLES.get(row.step, "Imported")} for row in rows]
+        return [row._asdict() | {"reached": STEP_TITLES.get(row.step, "Imported")} for row in rows], page
 
 
 def withdrawals(workspace: Workspace, study_id: int, limit: int) -> list[Record]:

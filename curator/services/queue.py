@@ -4,13 +4,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, CompoundSelect, Select, SQLColumnExpression, or_, select, tuple_, union
+from sqlalchemy import ColumnElement, CompoundSelect, Select, func, or_, select, tuple_, union
 from sqlalchemy.orm import Session, joinedload
 
+from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.decisions import change_count, history, is_on_whole, known_flag, touching
+from gazehatch.curator.curation.overview import trait_titles
 from gazehatch.curator.curation.summary import refresh_summaries
+from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.privacy.identity import IMPORTED
+from gazehatch.curator.services.paging import Page
 from gazehatch.curator.services.subjects import Subject, columns_of
+from gazehatch.curator.storage.studies import current_protocol
+from gazehatch.curator.storage.text_search import contains
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.decisions import Decision
@@ -29,6 +35,7 @@ VIEWS = {
 """The first and the last review status that each one shows."""
 
 ORDER = (SessionSummary.standing, SessionSummary.usable_share, SessionSummary.session_id)
+PAGE_SESSIONS = 20
 RECOUNTED_AT_ONCE = 20
 """Sessions that a page recounts before it answers, at some 20 ms each."""
 
@@ -61,15 +68,45 @@ class Queue:
         position = db.execute(select(*ORDER).filter_by(session_id=session_id)).first()
         return (position and db.scalar(others.where(tuple_(*ORDER) > tuple(position)))) or db.scalar(others)
 
+    def counts(self, db: Session) -> dict[str, int]:
+        """The sessions that each view has under these filters."""
+        counting = select(SessionSummary.standing, func.count()).where(*self._filters())
+        by_status = db.execute(counting.group_by(SessionSummary.standing)).all()
+        return {
+            view: sum(count for status, count in by_status if first <= status <= last)
+            for view, (first, last) in VIEWS.items()
+        }
+
     def _ids(self) -> Select[str]:
-        first, last = VIEWS[self.view]
-        where = [SessionSummary.study_id == self.study_id, SessionSummary.standing.between(int(first), int(last))]
+        in_view = SessionSummary.standing.between(*map(int, VIEWS[self.view]))
+        return select(SessionSummary.session_id).where(in_view, *self._filters()).order_by(*ORDER)
+
+    def _filters(self) -> list[ColumnElement[bool]]:
+        where = [SessionSummary.study_id == self.study_id]
         for kind, value in self.terms.items():
             having = select(SessionTerm.session_id).filter_by(kind=kind, value=value)
             where.append(SessionSummary.session_id.in_(having))
         if text := self.search.strip():
             where.append(_mentions(self.study_id, text))
-        return select(SessionSummary.session_id).where(*where).order_by(*ORDER)
+        return where
+
+
+def queue_page(workspace: Workspace, queue: Queue, number: int) -> dict[str, Any]:
+    recounting = recount(workspace, queue.study_id)
+    with workspace.reading() as db:
+        protocol, counts = current_protocol(db, queue.study_id), queue.counts(db)
+        page = Page.nearest(number, PAGE_SESSIONS, counts[queue.view])
+        rows = queue_rows(db, queue.summaries(db, page.offset, page.size))
+    tallies = study_totals(workspace, queue.study_id).tallies
+    return {
+        "rows": rows,
+        "page": page,
+        "counts": counts,
+        "flags": sorted(tallies.get("flags", {}).keys() & CHECKS.keys()),
+        "tallies": tallies,
+        "traits": trait_titles(tallies, protocol),
+        "recounting": recounting,
+    }
 
 
 def queue_rows(db: Session, summaries: Sequence[SessionSummary]) -> list[dict[str, Any]]:
@@ -90,8 +127,8 @@ def queue_rows(db: Session, summaries: Sequence[SessionSummary]) -> list[dict[st
 
 def people_called(study_id: int, text: str) -> ColumnElement[bool]:
     """Picks participants by a part of their pseudonym, imported ID or recruiting ID."""
-    known = select(Identity.participant_id).where(Identity.study_id == study_id, _contains(Identity.value, text))
-    return (Participant.study_id == study_id) & (_contains(Participant.id, text) | Participant.id.in_(known))
+    known = select(Identity.participant_id).where(Identity.study_id == study_id, contains(Identity.value, text))
+    return (Participant.study_id == study_id) & (contains(Participant.id, text) | Participant.id.in_(known))
 
 
 def given_names(db: Session, participant_ids: Iterable[str]) -> dict[str, str]:
@@ -114,18 +151,14 @@ def recount(workspace: Workspace, study_id: int) -> bool:
 def _mentions(study_id: int, text: str) -> ColumnElement[bool]:
     people = union(
         select(Participant.id).where(people_called(study_id, text)),
-        select(Decision.participant_id).where(Decision.session_id.is_(None), _contains(Decision.note, text)),
+        select(Decision.participant_id).where(Decision.session_id.is_(None), contains(Decision.note, text)),
     )
     sessions: CompoundSelect = union(
         select(RecordingSession.id).where(RecordingSession.participant_id.in_(people)),
-        select(Decision.session_id).where(_contains(Decision.note, text)),
+        select(Decision.session_id).where(contains(Decision.note, text)),
     )
     return or_(
         SessionSummary.session_id.in_(sessions),
         SessionSummary.session_id.startswith(text.lower(), autoescape=True),
-        _contains(SessionSummary.reason, text),
+        contains(SessionSummary.reason, text),
     )
-
-
-def _contains(column: SQLColumnExpression[str], text: str) -> ColumnElement[bool]:
-    return column.icontains(text, autoescape=True)

@@ -2,30 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation import decisions
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.flags import meanings as meanings
 from gazehatch.curator.curation.flags import title_of as title_of
-from gazehatch.curator.curation.overview import trait_titles
 from gazehatch.curator.curation.summary import refresh_summaries
-from gazehatch.curator.curation.tallies import study_totals
-from gazehatch.curator.services.queue import VIEWS, Queue, queue_rows, recount
 from gazehatch.curator.services.subjects import Subject, find_subject, merged_ranges, refuse_conflict
-from gazehatch.curator.storage.studies import current_protocol, find_study
+from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Study
-from gazehatch.schemas.tables.summaries import ReviewStatus, SessionSummary
+from gazehatch.schemas.tables.summaries import SessionSummary
 
-PAGE_SESSIONS = 20
 DESCRIBED_IN_FULL = 2
 """More decisions than this are only counted in a message, which must fit one line."""
 
@@ -42,28 +36,6 @@ def study_id(workspace: Workspace, name: str | None) -> int:
     """The ID of the named study or, given no name, of the only one that has sessions."""
     with workspace.reading() as db:
         return find_study(db, name, fits=exists().where(RecordingSession.study_id == Study.id)).id
-
-
-def queue_page(workspace: Workspace, queue: Queue, page: int) -> dict[str, Any]:
-    recounting = recount(workspace, queue.study_id)
-    with workspace.reading() as db:
-        protocol = current_protocol(db, queue.study_id)
-        summaries = queue.summaries(db, (page - 1) * PAGE_SESSIONS, PAGE_SESSIONS + 1)
-        rows = queue_rows(db, summaries[:PAGE_SESSIONS])
-    tallies = study_totals(workspace, queue.study_id).tallies
-    by_status = {status: tallies.get("standing", {}).get(status.name, 0) for status in ReviewStatus}
-    return {
-        "rows": rows,
-        "has_more": len(summaries) > len(rows),
-        "counts": {
-            view: sum(count for status, count in by_status.items() if first <= status <= last)
-            for view, (first, last) in VIEWS.items()
-        },
-        "flags": sorted(tallies.get("flags", {}).keys() & CHECKS.keys()),
-        "tallies": tallies,
-        "traits": trait_titles(tallies, protocol),
-        "recounting": recounting,
-    }
 
 
 def find_subjects(

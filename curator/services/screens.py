@@ -6,12 +6,14 @@ from typing import Any
 
 from sqlalchemy import func, select, true
 
+from gazehatch.curator.services.paging import Page
 from gazehatch.curator.storage import screens as library
 from gazehatch.curator.storage.screen_files import screen_jpeg
 from gazehatch.curator.storage.screen_import import ImportResult as ImportResult
 from gazehatch.curator.storage.screen_import import add_screens as add_screens
 from gazehatch.curator.storage.screen_import import count_webui_screens as count_webui_screens
 from gazehatch.curator.storage.screen_import import fetch_webui as fetch_webui
+from gazehatch.curator.storage.text_search import contains, folded
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.tables.screens import BlockedStarterPage, Screen
 from gazehatch.webui_screens import webui
@@ -40,9 +42,8 @@ def starter_notice(workspace: Workspace) -> str | None:
         return library.starter_notice(db)
 
 
-def gallery(workspace: Workspace, view: str, search: str, page: int, starter: bool) -> dict[str, Any]:
+def gallery(workspace: Workspace, view: str, search: str, number: int, starter: bool) -> dict[str, Any]:
     """`view` is `light`, `dark`, `blocked` or `all`. The starter set stands in for an empty library."""
-    start = (page - 1) * PAGE_SCREENS
     with workspace.reading() as db:
         has_library = db.scalar(select(Screen.id).limit(1)) is not None
         if starter := starter or not has_library:
@@ -50,16 +51,21 @@ def gallery(workspace: Workspace, view: str, search: str, page: int, starter: bo
             shown = [
                 {"sha256": sha256, "name": each.name, "dark": each.dark, "blocked": sha256 in blocked}
                 for sha256, each in STARTER_PAGES.items()
-                if search.lower() in each.name
+                if folded(search) in each.name
                 and {"light": not each.dark, "dark": each.dark, "blocked": sha256 in blocked}.get(view, True)
-            ][start:]
+            ]
+            page = Page.nearest(number, PAGE_SCREENS, len(shown))
+            shown = shown[page.offset :][: page.size]
         else:
             fits = {"light": ~Screen.dark, "dark": Screen.dark, "blocked": Screen.blocked}.get(view, true())
-            listing = select(Screen.__table__).where(fits, Screen.name.icontains(search, autoescape=True))
-            rows = db.execute(listing.order_by(Screen.id).offset(start).limit(PAGE_SCREENS + 1))
+            listing = select(Screen.__table__).where(fits, contains(Screen.name, search))
+            page = Page.nearest(
+                number, PAGE_SCREENS, db.scalars(listing.with_only_columns(func.count(Screen.id))).one()
+            )
+            rows = db.execute(listing.order_by(Screen.id).offset(page.offset).limit(page.size))
             shown = [dict(row) for row in rows.mappings()]
         source = {"starter": starter, "has_library": has_library, "notice": library.starter_notice(db)}
-    return {**source, "screens": shown[:PAGE_SCREENS], "has_more": len(shown) > PAGE_SCREENS}
+    return {**source, "screens": shown, "page": page}
 
 
 def jpeg(workspace: Workspace, sha256: str) -> bytes:

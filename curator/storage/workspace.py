@@ -32,6 +32,8 @@ Writing = Callable[[], AbstractContextManager[Session]]
 class Workspace:
     """Opening one upgrades it and, unless `create` is false, creates it."""
 
+    session_type: type[Session] = Session
+
     def __init__(self, root: str | os.PathLike[str], settings: Settings | None = None, *, create: bool = True) -> None:
         self.root = Path(root).expanduser().resolve()
         self.settings = settings or read_settings(self.root)
@@ -64,7 +66,7 @@ class Workspace:
     @contextmanager
     def reading(self) -> Iterator[Session]:
         """A snapshot of the database. Rows that were loaded stay readable after the block."""
-        with Session(self.engine, autoflush=False) as db:
+        with self.session_type(self.engine, autoflush=False) as db:
             yield db
 
     @contextmanager
@@ -77,7 +79,7 @@ class Workspace:
     @contextmanager
     def placing(self) -> Iterator[Session]:
         """Like `writing`, but also for a database or storage that `move` has left."""
-        with Session(self._writer, expire_on_commit=False) as db, db.begin():
+        with self.session_type(self._writer, expire_on_commit=False) as db, db.begin():
             if changes := observe(db, self.root, self.files.location):
                 update_placement(db, **changes)
             yield db

@@ -1,19 +1,29 @@
-"""Who may see the app: the cookie, the login check, CSRF protection and the response headers."""
+"""Who may see the app: the cookie, the login check, roles, CSRF protection and the response headers."""
 
 import hashlib
 from dataclasses import dataclass
 from itertools import chain
 
-from flask import Flask, Response, abort, redirect, request, url_for
+from flask import Flask, Response, abort, g, redirect, request, url_for
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 from flask_wtf import CSRFProtect
 
-from gazehatch.curator.services import accounts
+from gazehatch.curator.services import accounts, workspaces
 from gazehatch.curator.web.blueprint import enter_study, pages, wants_json, workspace
 
 OPEN_ENDPOINTS = {"curator.static", "curator.login"}
+JUDGING_ENDPOINTS = {
+    f"curator.{name}"
+    for names in (
+        ("logout", "account_list", "change_password", "unknown"),
+        ("home", "queue", "sessions_csv", "decisions_csv", "person", "sheet"),
+        ("session", "image_chunk", "eyes", "shown_screen", "add_decisions", "undo_decisions"),
+    )
+    for name in names
+}
+"""All that a reviewer may use, besides the open ones. A new route is for curators until it is listed here."""
 IMPERSONAL_ENDPOINTS = {"curator.static", "curator.screen_image"}
 MAX_FORM_BYTES = 500_000
 HEADERS = {
@@ -31,6 +41,7 @@ csrf = CSRFProtect()
 class SignedIn(UserMixin):
     id: str
     name: str
+    role: accounts.Role
 
 
 class CuratorCookie(SecureCookieSessionInterface):
@@ -59,8 +70,15 @@ def guard(app: Flask, secret_key: str) -> None:
 
 
 def signed_in(sign_in_id: str) -> SignedIn | None:
-    name = accounts.signed_in_name(workspace(), sign_in_id)
-    return SignedIn(sign_in_id, name) if name else None
+    account = accounts.signed_in_as(workspace(), sign_in_id)
+    return SignedIn(sign_in_id, *account) if account else None
+
+
+@pages.app_template_global()
+def may(name: str) -> bool:
+    """Whether the account may use a route. Templates ask before they offer it."""
+    allowed = OPEN_ENDPOINTS | JUDGING_ENDPOINTS if current_user.is_authenticated else OPEN_ENDPOINTS
+    return f"{pages.name}.{name}" in allowed or getattr(current_user, "role", None) == "curator"
 
 
 @pages.before_request
@@ -70,6 +88,11 @@ def require_login() -> ResponseReturnValue | None:
         if request.method not in ("GET", "HEAD") or wants_json():
             abort(401, "You are signed out, and nothing was changed. Sign in and try again.")
         return redirect(url_for("curator.login", next=request.full_path.rstrip("?")))
+    if not may(str(request.endpoint).removeprefix(f"{pages.name}.")):
+        abort(403, "A reviewer's account can only judge sessions. Ask a curator to do this, or to change your role.")
+    # An ID can be in any listing, search or message, so it is withheld where it is read and not where it is shown.
+    if request.endpoint not in OPEN_ENDPOINTS and not may("consent_register"):
+        g.workspace = workspaces.pseudonymous(workspace())
     csrf.protect()
     # PostgreSQL refuses this character, and nobody types it.
     if any("\0" in text for text in (request.path, *chain(*request.values.listvalues()))):

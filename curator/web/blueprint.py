@@ -14,11 +14,11 @@ pages = Blueprint("curator", __name__, url_prefix="/curator", template_folder="t
 
 ROW_ID = "int(max=2147483647)"
 STUDY = f"/studies/<{ROW_ID}:study_id>"
-MAX_PAGE = 10**6
 
 
 def workspace() -> services.workspaces.Workspace:
-    return current_app.extensions[pages.name]
+    """As the signed-in account may see it."""
+    return g.get("workspace") or current_app.extensions[pages.name]
 
 
 def enter_study(study_id: int) -> None:
@@ -45,7 +45,7 @@ def _here(**changes: object) -> str:
 
 
 def page_number() -> int:
-    return min(max(request.args.get("page", 1, type=int), 1), MAX_PAGE)
+    return request.args.get("page", 1, type=int)
 
 
 def wants_json() -> bool:

@@ -9,9 +9,12 @@ from gazehatch.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption
 from gazehatch.cli.output import print_rows
 from gazehatch.curator import services
 
+ROLE_HELP = "curator, who can do everything, or reviewer, who can only judge."
+
 access = typer.Typer()
 accounts = typer.Typer(
-    help="Curators' accounts. A password is asked for, or read from standard input.", no_args_is_help=True
+    help="Curators' and reviewers' accounts. A password is asked for, or read from standard input.",
+    no_args_is_help=True,
 )
 access.add_typer(accounts, name="accounts")
 
@@ -31,28 +34,41 @@ def link(
 def list_(as_json: JsonOption = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """Every account."""
     curators = services.accounts.list_curators(open_workspace(workspace))
-    rows = [{"name": each.name, "has_password": each.has_password} for each in curators]
+    rows = [{"name": each.name, "has_password": each.has_password, "role": each.role} for each in curators]
     print_rows(rows, as_json, "There is no account yet.")
 
 
 @accounts.command()
-def add(name: str, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
-    """Add a curator."""
-    name = services.accounts.add_curator(open_workspace(workspace, create=True), name, _read_password())
+def add(
+    name: str,
+    role: Annotated[str, typer.Option(help=ROLE_HELP)] = "curator",
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """Add an account."""
+    name = services.accounts.add_curator(open_workspace(workspace, create=True), name, _read_password(), role)
     typer.echo(f"{name} can now sign in.")
 
 
 @accounts.command()
 def password(name: str, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """Set a password. It signs the account out everywhere, and ends its links."""
-    services.accounts.set_password(open_workspace(workspace), name, _read_password())
+    name = services.accounts.set_password(open_workspace(workspace), name, _read_password())
     typer.echo(f"The password of {name} is set.")
+
+
+@accounts.command()
+def role(
+    name: str, role: Annotated[str, typer.Argument(help=ROLE_HELP)], workspace: WorkspaceOption = DEFAULT_WORKSPACE
+) -> None:
+    """Change an account's role. It holds at once, also where the account is signed in."""
+    name = services.accounts.set_role(open_workspace(workspace), name, role)
+    typer.echo(f"{name} is now a {role}.")
 
 
 @accounts.command()
 def remove(name: str, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """Remove an account. Its decisions stay."""
-    services.accounts.remove_curator(open_workspace(workspace), name)
+    name = services.accounts.remove_curator(open_workspace(workspace), name)
     typer.echo(f"Removed {name}.")
 
 

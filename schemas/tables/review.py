@@ -2,11 +2,15 @@
 
 import secrets
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
+from sqlalchemy import String
 from sqlalchemy.orm import Mapped, mapped_column
 
 from gazehatch.schemas.tables.base import Base, now, owned_by
+
+Role = Literal["curator", "reviewer"]
+"""A curator can do everything. A reviewer can only judge, and knows people by their pseudonyms alone."""
 
 
 class Curator(Base):
@@ -18,6 +22,7 @@ class Curator(Base):
     link_nonce: Mapped[str] = mapped_column(default=lambda: secrets.token_urlsafe(9))
     """Part of every login link, so that changing it revokes them."""
     created_at: Mapped[datetime] = mapped_column(default=now)
+    role: Mapped[Role] = mapped_column(String, server_default="curator")
 
 
 class SignIn(Base):

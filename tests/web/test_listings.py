@@ -27,7 +27,7 @@ def across_pages(curator, path, item):
 
 
 def test_paging_shows_everything_once(workspace, sessions, sign_in, monkeypatch):
-    monkeypatch.setattr("gazehatch.curator.services.review.PAGE_SESSIONS", 2)
+    monkeypatch.setattr("gazehatch.curator.services.queue.PAGE_SESSIONS", 2)
     monkeypatch.setattr("gazehatch.curator.services.sheets.SHEET_FRAMES", 30)
     monkeypatch.setattr("gazehatch.curator.web.views.people.PAGE_PEOPLE", 2)
     curator, frames = sign_in(), api.frames(workspace).to_pandas()

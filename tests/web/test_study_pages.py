@@ -47,9 +47,11 @@ def downloaded(page, link):
 
 def test_accounts(open_app):
     page = open_app("accounts")
-    page.fill("input[name=name]", "Zoë")
+    page.fill("#add-account [name=name]", "Zoë")
     page.get_by_label("Their password").fill("a long password")
-    page.click("text=Add curator")
+    page.fill("#add-account [name=again]", "a long password")
+    page.select_option("select[name=role]", "curator")
+    page.click("text=Add account")
     says(page, "Zoë can now sign in")
     other = open_app("screens?view=blocked", name=None)
     other.fill("[name=name]", "Zoë")
@@ -64,6 +66,7 @@ def test_accounts(open_app):
     other.reload()
     expect(other.locator("h1")).to_have_text("Sign in to curate")
     page.get_by_label("New password").fill("my own password")
+    page.fill("#own-password [name=again]", "my own password")
     page.click("button:text('Set password')")
     says(page, "Your password is set")
 

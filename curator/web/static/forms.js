@@ -100,20 +100,3 @@ document.addEventListener("click", async ({ target }) => {
   await navigator.clipboard.writeText(field.value);
   target.textContent = "Copied";
 });
-
-/**
- * Fill an element with its part of the page, and again for as long as that part says that it is unfinished.
- * @param {HTMLElement} element
- */
-async function keepLive(element) {
-  while (element.querySelector("[data-unfinished]")) {
-    await new Promise((resume) => setTimeout(resume, Number(element.dataset.everyMs ?? 1500)));
-    const response = await fetch(element.dataset.live || location.href).catch(() => null);
-    if (!response?.ok) continue;
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(element.id);
-    if (!fresh) return;
-    element.replaceChildren(...fresh.childNodes);
-  }
-}
-
-for (const element of document.querySelectorAll("[data-live]")) keepLive(/** @type {HTMLElement} */ (element));

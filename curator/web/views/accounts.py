@@ -7,6 +7,7 @@ from flask_login import current_user, login_user, logout_user
 from gazehatch.curator.services import accounts
 from gazehatch.curator.web.access import signed_in
 from gazehatch.curator.web.blueprint import done, local, pages, render, workspace
+from gazehatch.schemas.errors import BadInput
 
 
 @pages.route("/login", methods=["GET", "POST"])
@@ -37,22 +38,45 @@ def logout() -> ResponseReturnValue:
 
 @pages.get("/accounts")
 def account_list() -> str:
-    return render("accounts", curators=accounts.list_curators(workspace()), min_length=accounts.PASSWORD_LENGTHS[0])
+    """A reviewer sees only their own."""
+    every = accounts.list_curators(workspace())
+    own = next(each for each in every if each.name == current_user.name)
+    return render(
+        "accounts",
+        curators=every,
+        own=own,
+        roles=accounts.ROLES,
+        owner=accounts.OWNER,
+        min_length=accounts.PASSWORD_LENGTHS[0],
+    )
 
 
 @pages.post("/accounts")
 def add_account() -> ResponseReturnValue:
-    name = accounts.add_curator(workspace(), request.form["name"], request.form["password"])
+    name = accounts.add_curator(workspace(), request.form["name"], _new_password(), request.form["role"])
     return done(f"{name} can now sign in.", url_for(".account_list"))
+
+
+@pages.post("/accounts/role")
+def set_role() -> ResponseReturnValue:
+    name = accounts.set_role(workspace(), request.form["name"], role := request.form["role"], by=current_user.name)
+    return done(f"{name} is now a {role}.", url_for(".account_list"))
 
 
 @pages.post("/accounts/remove")
 def remove_account() -> ResponseReturnValue:
-    accounts.remove_curator(workspace(), name := request.form["name"], by=current_user.name)
+    name = accounts.remove_curator(workspace(), request.form["name"], by=current_user.name)
     return done(f"Removed {name}. Their decisions stay.", url_for(".account_list"))
 
 
 @pages.post("/accounts/password")
 def change_password() -> ResponseReturnValue:
-    accounts.set_password(workspace(), current_user.name, request.form["password"])
+    present, address = request.form.get("present", ""), request.remote_addr or ""
+    accounts.change_password(workspace(), current_user.name, present, _new_password(), address)
     return done("Your password is set. Sign in with it.", url_for(".login"))
+
+
+def _new_password() -> str:
+    if request.form["password"] != request.form.get("again"):
+        raise BadInput("The two new passwords differ, so nothing was changed. Type both again.")
+    return request.form["password"]

@@ -13,6 +13,7 @@ from gazehatch.schemas.errors import Conflict, GazehatchError, NotFound, Overtak
 
 TITLES = {
     401: "Signed out",
+    403: "Only a curator can do that",
     404: "Not found",
     409: "That cannot be done now",
     500: "Something went wrong",

@@ -15,16 +15,10 @@ PERSON = "/people/<participant_id>"
 
 @pages.get(f"{STUDY}/people")
 def people(study_id: int) -> str:
-    page, search = page_number(), request.args.get("q", "").strip()
-    rows = services.participants.listing(workspace(), study_id, search, (page - 1) * PAGE_PEOPLE, PAGE_PEOPLE + 1)
-    return render(
-        "people",
-        rows=rows[:PAGE_PEOPLE],
-        page=page,
-        has_more=len(rows) > PAGE_PEOPLE,
-        search=search,
-        withdrawals=services.participants.withdrawals(workspace(), study_id, PAGE_PEOPLE),
-    )
+    search = request.args.get("q", "").strip()
+    rows, page = services.participants.listing(workspace(), study_id, search, page_number(), PAGE_PEOPLE)
+    withdrawals = services.participants.withdrawals(workspace(), study_id, PAGE_PEOPLE)
+    return render("people", rows=rows, page=page, search=search, withdrawals=withdrawals)
 
 
 @pages.get(f"{STUDY}/consent.csv")

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from gazehatch.curator.services import listings, review, sessions, sheets
-from gazehatch.curator.services.queue import Queue
+from gazehatch.curator.services.queue import Queue, queue_page
 from gazehatch.curator.services.subjects import Subject
 from gazehatch.curator.web.blueprint import ROW_ID, STUDY, done, enter_study, page_number, pages, render, workspace
 from gazehatch.curator.web.downloads import csv_download
@@ -21,8 +21,8 @@ MAX_VERDICTS = 2
 
 @pages.get(f"{STUDY}/queue")
 def queue(study_id: int) -> str:
-    chosen, page = _requested_queue(study_id), page_number()
-    return render("queue", queue=chosen, page=page, **review.queue_page(workspace(), chosen, page))
+    chosen = _requested_queue(study_id)
+    return render("queue", queue=chosen, **queue_page(workspace(), chosen, page_number()))
 
 
 @pages.get(f"{STUDY}/sessions.csv")

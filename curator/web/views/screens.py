@@ -9,9 +9,9 @@ from gazehatch.curator.web.blueprint import done, page_number, pages, render, wo
 
 @pages.get("/screens")
 def screens() -> str:
-    page, view, search = page_number(), request.args.get("view", "all"), request.args.get("q", "").strip()
-    gallery = services.screens.gallery(workspace(), view, search, page, starter="starter" in request.args)
-    return render("screens", page=page, view=view, search=search, **gallery)
+    view, search = request.args.get("view", "all"), request.args.get("q", "").strip()
+    gallery = services.screens.gallery(workspace(), view, search, page_number(), starter="starter" in request.args)
+    return render("screens", view=view, search=search, **gallery)
 
 
 @pages.get("/screens/<sha256>.jpg")
