@@ -22,11 +22,16 @@ from gazehatch.schemas.sources import ProcessedSession
 from gazehatch.schemas.tables.recordings import Artifact, DerivedFile, RecordingSession
 
 
+class NotStored(Exception):
+    """The stage has not run for this session, and a runner without a lease may not run it."""
+
+
 @dataclass(frozen=True)
 class StageRunner:
     workspace: Workspace
     files: Files
     """Those of the study's release lease, so that no other process runs these stages meanwhile."""
+    may_run: bool = True
 
     def batches(self, stage: Stage, session: ProcessedSession) -> Iterator[pa.Table]:
         """All of the stage's columns for the session's frames, in order. It runs first if it has not yet."""
@@ -44,6 +49,8 @@ class StageRunner:
 
     def _make(self, graph: Graph, stage: Stage, session: ProcessedSession, digest: str) -> str:
         """The files count only once their rows are inserted. Those of a killed attempt go with the next one."""
+        if not self.may_run:
+            raise NotStored
         parent, prefix = derived_folder(session.participant, session.session), f"{session.session}-{stage.name}-"
         earlier = [f"{parent}/{name}" for name in self.files.children(parent) if name.startswith(prefix)]
         with self.workspace.writing() as db:

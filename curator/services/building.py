@@ -1,6 +1,7 @@
 """Previewing, building and reissuing releases."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,14 @@ def choices(workspace: Workspace, study_id: int) -> dict[str, Any]:
     with workspace.reading() as db:
         traits = trait_titles(tallies, current_protocol(db, study_id))
     return {"configurations": CONFIGURATIONS, "tallies": tallies, "traits": traits}
+
+
+def next_version(taken: Iterable[str]) -> str:
+    """The next minor version after the highest, or the highest itself while it has only pre-releases."""
+    parts = (version.partition("-") for version in taken)
+    numbered = [(*map(int, numbers.split(".")), not suffix) for numbers, _, suffix in parts]
+    major, minor, patch, is_final = max(numbered, default=(1, 0, 0, False))
+    return f"{major}.{minor + 1}.0" if is_final else f"{major}.{minor}.{patch}"
 
 
 def preview(

@@ -1,7 +1,7 @@
 """Reading, previewing and revising a study's protocol."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,14 +74,32 @@ def preview(workspace: Workspace, study_id: int, edit: Callable[[Protocol], Prot
     from gazehatch.curator.tasks.plans import make_plan
 
     present = current(workspace, study_id)
-    shown = _merged(edit(present), present, may_change_thresholds=False) if edit else present
+    edited = edit(present) if edit else None
+    shown = _merged(edited, present, may_change_thresholds=False) if edited else present
     devices = {"Phone": PHONE, "Laptop": LAPTOP}
     return {
         "protocol": shown,
+        "resets": resets(edited, present) if edited else [],
         "plans": [(name, setup.area, make_plan(shown, setup)) for name, setup in devices.items()],
         "effort": expected_effort(shown),
         "consent": as_html(consent_text(shown)),
     }
+
+
+def resets(edited: Protocol, present: Protocol) -> list[tuple[str, ...]]:
+    """The path of each setting that would go back to its default only because the edit leaves it out."""
+    merged = keep_unstated_thresholds(edited, present)
+    return list(_unstated_changes(edited.model_dump(exclude_unset=True), merged.model_dump(), present.model_dump()))
+
+
+def _unstated_changes(
+    stated: dict[str, Any], after: dict[str, Any], before: dict[str, Any]
+) -> Iterator[tuple[str, ...]]:
+    for name, value in before.items():
+        if isinstance(value, dict) and isinstance(after.get(name), dict):
+            yield from ((name, *path) for path in _unstated_changes(stated.get(name, {}), after[name], value))
+        elif name not in stated and after.get(name) != value:
+            yield (name,)
 
 
 def advice(workspace: Workspace, protocol: Protocol) -> list[str]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from gazehatch.curator.services.review import meanings, title_of
+from gazehatch.curator.web.wording import for_page
 from gazehatch.schemas.counting import counted
 
 AUDIENCE_TITLES = {"team": "This team only", "gated": "Approved researchers", "public": "Public"}
@@ -27,6 +28,11 @@ def ago(moment: datetime) -> Markup:
 
 
 def with_code(message: str) -> Markup:
+    """A use case's message, in a page's words."""
+    return as_code(for_page(message))
+
+
+def as_code(message: str) -> Markup:
     """Set what stands between backticks as code. The rest stays text."""
     pieces = enumerate(message.split("`"))
     return Markup().join(Markup("<code>{}</code>").format(piece) if index % 2 else piece for index, piece in pieces)
@@ -42,6 +48,7 @@ FILTERS = {
     "share": share,
     "ago": ago,
     "with_code": with_code,
+    "as_code": as_code,
     "flag_list": flag_list,
     "titled": lambda names: [(name, title_of(name)) for name in names],
     "as_options": lambda values: [(value, value) for value in values],

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from werkzeug.datastructures import MultiDict
 
 from gazehatch.curator import services
+from gazehatch.curator.web.wording import label_of, setting_title
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.protocol import Protocol
 
@@ -16,7 +17,6 @@ LONG_TEXT_CHARS = 2000
 """A setting that may be longer gets a text area."""
 WORD_CHARS = 120
 """A list whose entries may be longer is typed with one on each line."""
-UNITS = {"cm_per_s": "cm/s", "ms": "ms", "mm": "mm", "px": "px", "deg": "degrees", "s": "s"}
 EDITED_ELSEWHERE = {"thresholds", "questions", "texts"}
 
 
@@ -49,7 +49,7 @@ def fields_of(model: BaseModel, prefix: str = "") -> list[FormField]:
         else:
             kind = "number"
         help_text = schema.get("description", "")
-        fields.append(FormField(prefix + name, _label(name), help_text, kind, value, schema.get("default"), options))
+        fields.append(FormField(prefix + name, label_of(name), help_text, kind, value, schema.get("default"), options))
     return fields
 
 
@@ -95,16 +95,10 @@ def _number(field: FormField, text: str, number_type: object) -> str | None:
     is_whole = number_type in (int, int | None)
     pattern, wanted = (r"-?\d+", "a whole number in digits") if is_whole else (r"[\d.e+-]+", "a number, such as 1.5")
     if text and not re.fullmatch(pattern, text):
-        raise BadInput(f"{field.label} ({field.name}) is {text[:40]!r}. Type only {wanted}.")
+        raise BadInput(f"“{setting_title(field.name.split('.'))}” is {text[:40]!r}. Type only {wanted}.")
     return text or None
 
 
 @cache
 def _schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
     return model.model_json_schema()["properties"]
-
-
-def _label(name: str) -> str:
-    unit = next((unit for unit in UNITS if name.endswith(f"_{unit}")), None)
-    words = name.removesuffix(f"_{unit}").replace("_", " ").capitalize()
-    return f"{words} ({UNITS[unit]})" if unit else words

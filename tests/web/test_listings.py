@@ -6,14 +6,16 @@ import threading
 
 import pytest
 from PIL import Image
-from sqlalchemy import update
+from playwright.sync_api import expect
+from sqlalchemy import select, update
 
 from gazehatch import api
-from gazehatch.curator.services import jobs
+from gazehatch.curator.services import jobs, overview
 from gazehatch.curator.storage.studies import create_study
 from gazehatch.schemas.errors import Conflict
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.tables.base import now
+from gazehatch.schemas.tables.summaries import SessionTerm
 from gazehatch.schemas.tables.workspace import Run
 
 
@@ -76,3 +78,37 @@ def test_any_server_shows_a_jobs_progress_its_interruption_and_its_failure(works
     with workspace.writing() as db:
         db.execute(update(Run).values(state="running", lease_until=now()))
     assert "stopped before this finished" in jobs.latest(workspace, 1).error
+
+
+def test_clearing_the_last_page_shows_the_one_before_and_tabs_count_what_fits(sessions, open_app, monkeypatch):
+    monkeypatch.setattr("gazehatch.curator.services.queue.PAGE_SESSIONS", 2)
+    page = open_app("studies/1/queue?view=undecided&page=3")
+    page.check("[name=target]")
+    page.fill("[name=note]", "müde")
+    page.click("button[value=accept]")
+    expect(page.locator(".pager")).to_contain_text("Page 2 of 2")
+    expect(page.locator(".session-row")).to_have_count(2)
+    page.fill("[name=q]", "MÜDE")
+    page.keyboard.press("Enter")
+    expect(page.locator(".empty")).to_contain_text("Other tabs have 1")
+    expect(page.locator(".tabs .badge")).to_have_text(["1", "0", "0", "0", "1", "0"])
+    page.goto("studies/1/queue?device=none")
+    expect(page.locator(".tabs .badge")).to_have_text(["0"] * 6)
+
+
+def test_a_page_past_the_end_of_any_list_is_its_last(sessions, sign_in):
+    curator = sign_in()
+    for path, item in (("studies/1/people", "sim-1"), ("studies/1/queue", "session 1"), ("screens", "Block")):
+        for number in (-1, 99, 10**30):
+            assert item in curator.get(f"{path}?page={number}").text
+
+
+def test_the_median_latency_is_the_median_and_a_share_names_its_frames(workspace, sessions, sign_in):
+    frames = api.frames(workspace).to_pandas()
+    measured = frames.query("latency_source == 'measured'").groupby("session").latency_ms.first()
+    with workspace.reading() as db:
+        devices = dict(db.execute(select(SessionTerm.session_id, SessionTerm.value).filter_by(kind="device")).all())
+    assert 2 in measured.groupby(devices).size().tolist(), "an even number has no middle session"
+    shown = {row["device"]: row.get("median_ms") for row in overview.of_study(workspace, 1)["latencies"]}
+    assert shown == pytest.approx(measured.groupby(devices).median().to_dict(), abs=0.5)
+    assert "In 100% of the frames after the warm-up, the eyes" in sign_in().get("studies/1/queue").text

@@ -82,7 +82,8 @@ def test_creating_editing_sharing_and_closing_a_study(workspace, open_app):
     says(page, "Created Pilot")
     expect(page.locator("#preview polyline")).to_have_count(2 * 14)
     page.fill("[name='pursuit.horizontal_paths']", "99")
-    expect(page.locator("#invalid")).to_contain_text("less than or equal to 30")
+    expect(page.locator("#invalid")).to_contain_text("“Pursuit, Horizontal paths” must be at most 30.")
+    expect(page.locator("[aria-invalid]")).to_have_attribute("name", "pursuit.horizontal_paths")
     page.fill("[name='pursuit.horizontal_paths']", "2")
     page.fill("[name='consent.text']", "## Hello\n\nIt takes {minutes} min. <i>Plain</i>")
     expect(page.locator("#preview polyline")).to_have_count(2 * 7)
@@ -252,11 +253,12 @@ def test_releasing_publishing_withdrawing_and_purging(workspace, sessions, open_
     expect(page.locator("[name=audience]")).to_have_value("gated")
     page.click("text=Build release")
     job_ends(page, "Release 1.0.0")
+    page.fill("[name=version]", "1.0.0")
     page.click("text=Build release")
     expect(page.locator("#problem")).to_contain_text("already exists")
     page.click("#problem >> text=Close")
 
-    archive = zipfile.ZipFile(io.BytesIO(downloaded(page, page.get_by_text("Download"))))
+    archive = zipfile.ZipFile(io.BytesIO(downloaded(page, page.get_by_role("link", name="Download"))))
     assert archive.testzip() is None
     assert any(leaver in name for name in archive.namelist())
     assert leaver.encode() in downloaded(page, page.get_by_text("Labels CSV"))

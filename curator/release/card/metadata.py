@@ -9,10 +9,10 @@ from datasets import Features, List, Value
 from gazehatch.curator.release.configurations import CONFIGURATIONS, chosen
 from gazehatch.curator.release.configurations.tables import SUMMARIES, table_columns
 from gazehatch.curator.release.selection.contents import Contents
+from gazehatch.curator.release.selection.probe import would_be_empty
 from gazehatch.curator.release.shards import read_schema
 from gazehatch.curator.storage.files import Files
 from gazehatch.schemas.columns.column import Column
-from gazehatch.schemas.errors import Conflict
 from gazehatch.schemas.licences import licence_metadata
 from gazehatch.schemas.release import SPLITS, Member, Shard, shard_path
 
@@ -51,7 +51,7 @@ def list_configurations(files: Files, contents: Contents) -> dict[str, Listing]:
             shard = next(shards[0] for folders in splits.values() for shards in folders.values())
             listings[name] = Listing(summary, columns, Features.from_arrow_schema(read_schema(files, shard)), splits)
         elif name in asked:
-            raise Conflict(f"The configuration {name} would be empty. It holds: {summary}")
+            raise would_be_empty(name, summary)
     return listings
 
 

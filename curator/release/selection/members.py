@@ -25,6 +25,7 @@ from gazehatch.curator.release.configurations.base import ImageBlock, SessionFra
 from gazehatch.curator.release.configurations.tables import session_row
 from gazehatch.curator.release.selection.calibration import with_calibration_points
 from gazehatch.curator.release.selection.contents import attributes_of, passes
+from gazehatch.curator.release.selection.probe import RowProbe
 from gazehatch.curator.release.shards import ShardSpec, ShardStore, fingerprint
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.protocol import Protocol
@@ -64,8 +65,9 @@ def contribute(
     store: ShardStore | None,
     skipped: Sequence[str],
     faceless: Container[str],
+    probe: RowProbe,
 ) -> Contribution:
-    """Without a store, nothing is written. `skipped` names sessions, and `faceless` people."""
+    """Without a store, `probe` looks and nothing is written. `skipped` names sessions, and `faceless` people."""
     found = Contribution()
     with workspace.reading() as db:
         person = db.get(Participant, participant_id)
@@ -87,7 +89,7 @@ def contribute(
     answers = released_answers(person.answers, protocol)
     sessions: list[SessionFrames] = []
     described, sources, images = [], Counter[str](), ImageBlock(workspace.files)
-    runner = StageRunner(workspace, store.files if store else workspace.files)
+    runner = StageRunner(workspace, store.files if store else workspace.files, may_run=store is not None)
     for record in records:
         session = stored[record.processed.session]
         hashes = {name: screen.sha256 for name, screen in session.screens.items()}
@@ -126,6 +128,8 @@ def contribute(
             if each.name != FACES_SHARD or person.id not in faceless
         ]
         found.member.shards.update(store.store(person.id, specs))
+    elif probe.unfilled():
+        probe.look(with_calibration_points(sessions), skipped=[FACES_SHARD] if person.id in faceless else [])
     return found
 
 

@@ -20,10 +20,10 @@ from gazehatch.curator.privacy.disclosure import agreed_to, released_device
 from gazehatch.curator.protocols.model import complete_protocol
 from gazehatch.curator.release.auditing import refuse_unfit_release
 from gazehatch.curator.release.catalogue import members_of
-from gazehatch.curator.release.configurations import chosen
 from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.curator.release.selection.faces import face_notes, refuse_faceless, withheld_faces
 from gazehatch.curator.release.selection.members import FILTERED, NO_CONSENT, Contribution, contribute
+from gazehatch.curator.release.selection.probe import RowProbe
 from gazehatch.curator.release.selection.splits import split_members
 from gazehatch.curator.release.shards import ShardStore
 from gazehatch.curator.storage.studies import newest_version
@@ -51,7 +51,7 @@ def select_members(
     progress: Progress = lambda done, total: None,
 ) -> Contents:
     """A release's contents, read a person at a time to keep memory flat. Without a store, nothing is written."""
-    chosen(settings.configurations)
+    probe = RowProbe(settings.configurations)
     has_faces = FACES_SHARD in settings.configurations
     with workspace.reading() as db:
         under_way = _sessions_under_way(db, study_id)
@@ -64,7 +64,9 @@ def select_members(
     protocol["data"] = checked_terms(protocol["data"], settings)
     found = []
     with ThreadPoolExecutor(THREADS) as pool:
-        own = partial(contribute, workspace, settings=settings, store=store, skipped=under_way, faceless=faceless)
+        own = partial(
+            contribute, workspace, settings=settings, store=store, skipped=under_way, faceless=faceless, probe=probe
+        )
         for contribution in pool.map(own, people):
             found.append(contribution)
             progress(len(found), len(people))
@@ -85,6 +87,8 @@ def select_members(
         raise Conflict(" ".join([_why_empty(left_out, settings), *notes]))
     if has_faces:
         refuse_faceless(members, faceless)
+    if not store:
+        probe.refuse_empty()
     if settings.audience != "team" and (missing := complete.dataset.unanswered):
         notes.append(
             f"The card's datasheet lacks: {', '.join(missing)}. Fill in [dataset] with `gazehatch study update`."

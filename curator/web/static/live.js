@@ -5,8 +5,8 @@ const OWN_ATTRIBUTES = ["open", "aria-busy"];
 
 /** @param {Node} node */
 function kind(node) {
-  // A form's `id` would be its field of that name.
-  return node instanceof Element ? `${node.nodeName}#${node.getAttribute("id")}` : node.nodeName;
+  if (!(node instanceof Element)) return node.nodeName;
+  return `${node.nodeName}#${node.getAttribute(node instanceof HTMLOptionElement ? "value" : "id")}`;
 }
 
 /**

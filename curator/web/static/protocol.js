@@ -1,4 +1,4 @@
-// The live preview beside the protocol's editor.
+// The live preview beside the protocol's editor, and the question before a save that resets settings.
 
 import { one, post } from "./forms.js";
 
@@ -17,10 +17,30 @@ form.addEventListener("input", async () => {
   if (own !== edition) return;
   one("#invalid").hidden = !reply.error;
   one("#invalid").textContent = reply.error ?? "";
+  for (const field of form.querySelectorAll("[name]")) {
+    field.ariaInvalid = reply.fields?.includes(field.getAttribute("name")) ? "true" : null;
+  }
   if (reply.error) return;
   const readTo = one("#preview .prose").scrollTop;
   one("#preview").innerHTML = reply.html;
   one("#preview .prose").scrollTop = readTo;
+});
+
+// TOML that leaves a setting out resets it, which the server does only to those that the curator was asked about.
+/** @type {HTMLInputElement | null} */
+const agreed = form.querySelector("[name=reset]");
+let isAsked = false;
+
+form.addEventListener("submit", async (event) => {
+  if (!agreed || isAsked) return;
+  event.preventDefault();
+  const { resets = [] } = await post(form.dataset.preview ?? "", new FormData(form));
+  const question = `The text leaves these settings out, so saving resets them to their defaults:\n\n${resets.join("\n")}`;
+  if (resets.length && !confirm(`${question}\n\nReset them?`)) return;
+  agreed.value = resets.join("\n");
+  isAsked = true;
+  form.requestSubmit();
+  isAsked = false;
 });
 
 document.querySelector("#add-question")?.addEventListener("click", () => {

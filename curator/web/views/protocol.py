@@ -6,6 +6,8 @@ from flask.typing import ResponseReturnValue
 from gazehatch.curator import services
 from gazehatch.curator.web.blueprint import STUDY, done, pages, render, workspace
 from gazehatch.curator.web.protocol_form import fields_of, read_form, sections_of, seen_in
+from gazehatch.curator.web.wording import explained, setting_title
+from gazehatch.schemas.errors import BadInput, Conflict
 from gazehatch.schemas.protocol import Protocol
 
 
@@ -17,7 +19,7 @@ def protocol(study_id: int) -> str:
         "protocol",
         **preview,
         seen=services.protocols.fingerprint(present),
-        violations=present.violations(),
+        violations=_violations(present),
         versions=services.protocols.versions(workspace(), study_id),
         toml=services.protocol_files.protocol_toml(present) if "toml" in request.args else None,
         fields=fields_of(present),
@@ -26,16 +28,35 @@ def protocol(study_id: int) -> str:
 
 
 @pages.post(f"{STUDY}/protocol/preview")
-def protocol_preview(study_id: int) -> dict[str, str]:
-    return {"html": render("protocol_preview", **services.protocols.preview(workspace(), study_id, _edit))}
+def protocol_preview(study_id: int) -> dict[str, object]:
+    preview = services.protocols.preview(workspace(), study_id, _edit)
+    titles = [setting_title(path) for path in preview.pop("resets")]
+    return {"html": render("protocol_preview", resets=titles, **preview), "resets": titles}
 
 
 @pages.post(f"{STUDY}/protocol")
 def save_protocol(study_id: int) -> ResponseReturnValue:
-    revision = services.protocols.revise(workspace(), study_id, _edit, seen=seen_in(request.form))
+    revision = services.protocols.revise(workspace(), study_id, _confirmed_edit, seen=seen_in(request.form))
     return done("Nothing was changed." if revision.after == revision.before else f"Saved as version {revision.number}.")
 
 
 def _edit(present: Protocol) -> Protocol:
     form = request.form
     return services.protocol_files.parse_protocol(form["toml"]) if "toml" in form else read_form(form, present)
+
+
+def _confirmed_edit(present: Protocol) -> Protocol:
+    """`reset` has a line for each setting that the curator agreed to lose."""
+    edited, agreed = _edit(present), request.form.get("reset", "").splitlines()
+    titles = map(setting_title, services.protocols.resets(edited, present))
+    if unasked := [title for title in titles if title not in agreed]:
+        raise Conflict(f"Nothing was saved, since the text leaves out and so would reset: {'; '.join(unasked)}.")
+    return edited
+
+
+def _violations(stored: Protocol) -> str:
+    try:
+        services.protocol_files.checked_protocol(stored.model_dump())
+    except BadInput as error:
+        return explained(error)
+    return ""

@@ -15,20 +15,20 @@ from gazehatch.schemas.audience import AUDIENCES
 from gazehatch.schemas.errors import Conflict, NotFound
 
 RELEASE = f"/releases/<{ROW_ID}:release_id>"
-SETTINGS = ("version", "audience", "configurations", "stratify_by")
 
 
 @pages.get(f"{STUDY}/releases")
 def releases(study_id: int) -> str:
     # The job first, so that a page that shows it as done also lists what it made.
     job, listed = services.jobs.latest(workspace(), study_id), services.releases.listing(workspace(), study_id)
-    major, minor, *_ = listed[-1]["version"].split(".") if listed else ("1", "-1")
+    taken = [each["version"] for each in listed]
     return render(
         "releases",
         releases=listed[::-1],
         job=job,
         purges=services.withdrawal.to_purge(workspace(), study_id=study_id),
-        next_version=f"{major}.{int(minor) + 1}.0",
+        taken=taken,
+        next_version=services.building.next_version(taken),
         audiences=AUDIENCES,
         **services.building.choices(workspace(), study_id),
     )
@@ -50,10 +50,8 @@ def add_release(study_id: int) -> ResponseReturnValue:
     if "preview" not in form:
         build = partial(services.building.build, workspace(), study_id, version, settings, None)
         return _start(study_id, f"Release {version}", lambda progress: _built(build(progress)))
-    # The form comes back filled in, ready to build what was previewed.
-    kept = {name: values for name, values in form.lists() if name in (*SETTINGS, *(f"where.{each}" for each in where))}
     preview = partial(services.building.preview, workspace(), study_id, version, settings)
-    return _start(study_id, f"Preview of {version}", preview, **kept)
+    return _start(study_id, f"Preview of {version}", preview)
 
 
 @pages.post(f"{RELEASE}/reissue")
@@ -133,9 +131,9 @@ def _enter_release(release_id: int) -> ReleaseRecord:
     return release
 
 
-def _start(study_id: int, title: str, work: Work, **query: Any) -> ResponseReturnValue:
+def _start(study_id: int, title: str, work: Work) -> ResponseReturnValue:
     services.jobs.start(workspace(), study_id, title, work)
-    return done(None, url_for(".releases", study_id=study_id, **query))
+    return done(None, url_for(".releases", study_id=study_id))
 
 
 def _new_version(study_id: int) -> str:
