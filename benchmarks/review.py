@@ -46,6 +46,7 @@ PAGES = {
     "queue, last page": "studies/1/queue?page={last_page}",
     "queue, rare filter": "studies/1/queue?flag=second_face",
     "queue, search": f"studies/1/queue?q={PERSON}",
+    "queue, search for ü": "studies/1/queue?q=müde",
     "session": f"sessions/{SESSION}",
     "contact sheet": "studies/1/flags/blink",
     "people": "studies/1/people",

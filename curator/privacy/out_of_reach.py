@@ -1,7 +1,6 @@
 """The copies of a person's data that a withdrawal cannot erase, in sentences for the curator."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import select
@@ -9,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from gazehatch.curator.privacy.identity import namesakes
 from gazehatch.curator.privacy.ledger import may_change
+from gazehatch.curator.privacy.pseudonymous import without_ids
 from gazehatch.curator.storage.keys import person_folder
 from gazehatch.curator.storage.placement import read_placement
 from gazehatch.curator.storage.workspace import Workspace
@@ -28,9 +28,10 @@ def out_of_reach(workspace: Workspace, db: Session, person: Participant, retired
         )
     for backup in db.scalars(select(Backup).where(Backup.taken_at >= person.created_at).order_by(Backup.id)):
         yield f"The backup or copy {backup.location} of {backup.taken_at:%Y-%m-%d} holds the person. Replace it."
+    # These sentences outlive the withdrawal, so they must not hold the person's IDs.
     names = db.scalars(select(Identity.value).filter_by(participant_id=person.id)).all()
     for location in db.scalars(select(Export.location).filter_by(participant_id=person.id, endpoint=None)):
-        yield f"The export {_without(names, location)} holds the person. Delete it."
+        yield f"The export {without_ids(names, location)} holds the person. Delete it."
     # A restored workspace knows of copies of versions that it does not have.
     without_them = select(Release.version).where(Release.study_id == person.study_id, Release.version.not_in(retired))
     for copy in db.scalars(select(Copy).where(Copy.study_id == person.study_id, Copy.version.not_in(without_them))):
@@ -50,10 +51,3 @@ def out_of_reach(workspace: Workspace, db: Session, person: Participant, retired
         yield "PostgreSQL's write-ahead log keeps the rows until it is reused, and so do its archives."
     if "://" in workspace.files.url:
         yield f"If the bucket keeps old versions, delete those under {person_folder(person.id)}/."
-
-
-def _without(names: Sequence[str], location: str) -> str:
-    """Blank the person's IDs in an export's name, since these sentences outlive the withdrawal."""
-    for name in names:
-        location = re.sub(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", "*", location, flags=re.I)
-    return location

@@ -78,7 +78,8 @@ class Queue:
         }
 
     def _ids(self) -> Select[str]:
-        in_view = SessionSummary.standing.between(*map(int, VIEWS[self.view]))
+        first, last = VIEWS[self.view]
+        in_view = SessionSummary.standing.between(int(first), int(last))
         return select(SessionSummary.session_id).where(in_view, *self._filters()).order_by(*ORDER)
 
     def _filters(self) -> list[ColumnElement[bool]]:

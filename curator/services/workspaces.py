@@ -1,6 +1,6 @@
 """Opening a workspace."""
 
-from gazehatch.curator.privacy.pseudonymous import pseudonymous
+from gazehatch.curator.privacy.pseudonymous import IdMask, pseudonymous
 from gazehatch.curator.storage.workspace import Workspace
 
-__all__ = ["Workspace", "pseudonymous"]
+__all__ = ["IdMask", "Workspace", "pseudonymous"]

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from itertools import chain
 
-from flask import Flask, Response, abort, g, redirect, request, url_for
+from flask import Flask, Response, abort, g, json, redirect, request, url_for
 from flask.sessions import SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
@@ -12,6 +12,7 @@ from flask_wtf import CSRFProtect
 
 from gazehatch.curator.services import accounts, workspaces
 from gazehatch.curator.web.blueprint import enter_study, pages, wants_json, workspace
+from gazehatch.curator.web.masking import masked
 
 OPEN_ENDPOINTS = {"curator.static", "curator.login"}
 JUDGING_ENDPOINTS = {
@@ -92,7 +93,7 @@ def require_login() -> ResponseReturnValue | None:
         abort(403, "A reviewer's account can only judge sessions. Ask a curator to do this, or to change your role.")
     # An ID can be in any listing, search or message, so it is withheld where it is read and not where it is shown.
     if request.endpoint not in OPEN_ENDPOINTS and not may("consent_register"):
-        g.workspace = workspaces.pseudonymous(workspace())
+        g.mask, g.workspace = workspaces.IdMask(workspace()), workspaces.pseudonymous(workspace())
     csrf.protect()
     # PostgreSQL refuses this character, and nobody types it.
     if any("\0" in text for text in (request.path, *chain(*request.values.listvalues()))):
@@ -100,6 +101,13 @@ def require_login() -> ResponseReturnValue | None:
     if "study_id" in (arguments := request.view_args or {}):
         enter_study(arguments["study_id"])
     return None
+
+
+@pages.after_request
+def mask_reply(response: Response) -> Response:
+    if "mask" in g and response.is_json:
+        response.set_data(json.dumps(masked(response.json)))
+    return response
 
 
 @pages.after_request

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from gazehatch.curator import services
+from gazehatch.curator.web.masking import masked
 
 pages = Blueprint("curator", __name__, url_prefix="/curator", template_folder="templates", static_folder="static")
 
@@ -31,7 +32,7 @@ def enter_study(study_id: int) -> None:
 
 def render(template: str, **context: Any) -> str:
     curator = getattr(current_user, "name", None)
-    return render_template(f"curator/{template}.html", curator=curator, query=_query, here=_here, **context)
+    return render_template(f"curator/{template}.html", curator=curator, query=_query, here=_here, **masked(context))
 
 
 def _query(**changes: object) -> str:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from flask import Response, send_file
 
 from gazehatch.curator import services
+from gazehatch.curator.web.masking import masked
 
 
 def csv_download(name: str, rows: Iterable[Mapping[str, object]]) -> Response:
-    services.exports.write_csv(text := io.StringIO(newline=""), rows)
+    services.exports.write_csv(text := io.StringIO(newline=""), map(masked, rows))
     return send_file(io.BytesIO(text.getvalue().encode()), "text/csv", as_attachment=True, download_name=f"{name}.csv")
 
 

@@ -10,9 +10,12 @@ from sqlalchemy import select, update
 from gazehatch.app import create_app
 from gazehatch.curator.privacy.identity import IMPORTED
 from gazehatch.curator.services import accounts
+from gazehatch.curator.services.subjects import Subject
 from gazehatch.curator.web.blueprint import pages
 from gazehatch.schemas.tables.decisions import Decision
+from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Identity
+from gazehatch.schemas.tables.summaries import SessionSummary
 from tests.web.test_access import PASSWORD, every_route
 
 JUDGING = re.compile(
@@ -63,6 +66,27 @@ def test_a_search_does_not_tell_whose_an_id_is(reviewer, sessions, sign_in):
             assert sessions[name].id in sign_in().get(path).text
             assert sessions[name].id not in reviewer.get(path).text
         assert sessions[name].id in reviewer.get(f"studies/1/queue?q={sessions[name].participant_id}").text
+
+
+def test_an_id_in_a_note_a_file_name_or_a_condition_is_blanked(workspace, reviewer, sessions, sign_in):
+    session, owner = sessions["sim-2"], sign_in()
+    with workspace.writing() as db:
+        stored = db.get(RecordingSession, session.id)
+        clips = [clip.model_copy(update={"name": "takeSIM-2.mp4"}) for clip in stored.processed.clips]
+        stored.processed = stored.processed.model_copy(update={"clips": clips})
+        stored.conditions = {"subject": "sim-2"}
+    target = str(Subject(participant_id=session.participant_id, session_id=session.id, seen=0))
+    owner.post("decisions", target=target, ruling="reject", note="The same face as sim-3")
+    with workspace.writing() as db:
+        db.execute(update(SessionSummary).filter_by(session_id=session.id).values(reason="sim-2.mp4: It is dark."))
+    listings = ("studies/1/queue", "studies/1/sessions.csv", "studies/1/decisions.csv")
+    for path in (*listings, f"sessions/{session.id}", f"people/{session.participant_id}"):
+        assert re.search(r"sim-\d", owner.get(path).text), path
+        assert not re.search(r"sim-\d", reviewer.get(path).text, re.IGNORECASE), path
+    warning = str(reviewer.post("decisions", 409, target=target, ruling="accept"))
+    assert "The same face as *" in warning
+    assert "sim-3" not in warning
+    assert session.id not in reviewer.get("studies/1/queue?q=sim-3").text
 
 
 def test_a_reviewer_judges_and_gains_the_rest_with_the_role(workspace, reviewer, sessions, open_app):

@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from gazehatch.curator.services.failures import explain_disk_error
 from gazehatch.curator.web.blueprint import pages, render, wants_json
+from gazehatch.curator.web.masking import masked
 from gazehatch.curator.web.wording import explained, for_page, invalid_fields
 from gazehatch.schemas.errors import Conflict, GazehatchError, NotFound, Overtaken
 
@@ -55,7 +56,7 @@ def explain(error: Exception) -> ResponseReturnValue:
             "fields": invalid_fields(error),
             "can_overrule": isinstance(error, Overtaken),
         }, status
-    return render("error", title=TITLES.get(status, "That did not work"), message=message), status
+    return render("error", title=TITLES.get(status, "That did not work"), message=masked(message, is_free=True)), status
 
 
 def _http_message(error: HTTPException) -> str:

@@ -9,6 +9,7 @@ from gazehatch.curator.services.queue import Queue, queue_page
 from gazehatch.curator.services.subjects import Subject
 from gazehatch.curator.web.blueprint import ROW_ID, STUDY, done, enter_study, page_number, pages, render, workspace
 from gazehatch.curator.web.downloads import csv_download
+from gazehatch.curator.web.masking import masked
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput
 
@@ -94,4 +95,6 @@ def _requested_queue(study_id: int) -> Queue:
         for kind, value in filters.items()
         if kind in ("flag", "device", "posture") or kind.startswith("answer:")
     ]
-    return Queue(study_id, filters.get("view", "all"), filters.get("q", ""), dict(terms[:MAX_TERMS]))
+    # Or a search of notes and file names would tell a reviewer whose an ID is.
+    search = masked(filters.get("q", ""), is_free=True)
+    return Queue(study_id, filters.get("view", "all"), search, dict(terms[:MAX_TERMS]))
