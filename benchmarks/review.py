@@ -138,8 +138,8 @@ def requests_to_time(workspace: Workspace, people: int) -> dict[str, Callable[[]
     )[0]
     last_page = people * SESSIONS_EACH // 20
     work = {name: partial(_ask, client, "GET", path.format(last_page=last_page)) for name, path in PAGES.items()}
-    target = Subject(participant_id=PERSON, session_id=SESSION, seen=0)
-    decision = {"csrf_token": token, "target": str(target), "ruling": "reject", "overrule": "yes"}
+    target = Subject(participant_id=PERSON, session_id=SESSION, seen=None)
+    decision = {"csrf_token": token, "target": target.model_dump_json(), "ruling": "reject"}
     preview = {"csrf_token": token, "blink_openness": "0.6"}
     return work | {
         "a decision": partial(_ask, client, "POST", "decisions", decision),

@@ -8,6 +8,8 @@ _HOMES = {
     "Workspace": "gazehatch.curator.services.workspaces",
     "create_app": "gazehatch.app",
     **dict.fromkeys(("dry_run", "import_recordings", "process", "frames", "release", "publish"), "gazehatch.api.data"),
+    **dict.fromkeys(("reject", "accept", "undo", "Effect", "decision_log", "decided_frames"), "gazehatch.api.review"),
+    **dict.fromkeys(("review_queue", "thresholds", "preview_thresholds", "set_thresholds"), "gazehatch.api.review"),
 }
 __all__ = list(_HOMES)
 

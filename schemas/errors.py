@@ -1,5 +1,7 @@
 """Errors that a user can act on. Their message gives the cause and the remedy, and is shown with no traceback."""
 
+from collections.abc import Mapping, Sequence
+
 
 class GazehatchError(Exception):
     """Base of every error that is meant for the user."""
@@ -22,4 +24,13 @@ class Conflict(GazehatchError):
 
 
 class Overtaken(Conflict):
-    """Another curator changed the same thing meanwhile. The request may be repeated to overrule them."""
+    """Another curator changed the same thing meanwhile.
+
+    `changes` says what they did. A form sent again with the fields in `resend` overrules those, and no later one.
+    """
+
+    def __init__(
+        self, headline: str, changes: Sequence[str] = (), resend: Mapping[str, Sequence[str]] | None = None
+    ) -> None:
+        super().__init__(f"{headline} {'; '.join(changes)}." if changes else headline)
+        self.headline, self.changes, self.resend = headline, changes, resend

@@ -1,13 +1,20 @@
 """Recording and undoing decisions. Call `refresh_summaries` once the transaction has ended."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.flags import title_of
-from gazehatch.schemas.errors import BadInput, Conflict, NotFound, Overtaken
+from gazehatch.curator.curation.overruling import extent_of
+from gazehatch.curator.curation.precedence import FRAMES, scope_of
+from gazehatch.schemas.counting import counted
+from gazehatch.schemas.errors import BadInput, Conflict, NotFound
+from gazehatch.schemas.frame_set import bit_ranges
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
@@ -15,24 +22,52 @@ from gazehatch.schemas.tables.studies import Participant
 from gazehatch.schemas.tables.summaries import SessionSummary
 
 MAX_NOTE_LENGTH = 2000
+RELEASED_FIELDS = ("verdict", "flag", "clip_ordinal", "first_frame", "last_frame")
 
 
 def decide(db: Session, decision: Decision) -> Decision:
-    _validate(db, decision)
+    _validate_verdict(decision)
+    _validate_subject(db, decision)
     db.add(decision)
-    _outdate_summaries(db, decision)
+    _outdate_summaries(db, [decision])
     return decision
 
 
-def undo(db: Session, decision_id: int, undone_by: str) -> Decision:
-    decision = db.get(Decision, decision_id) if 0 < decision_id < 2**31 else None
-    if decision is None:
-        raise NotFound(f"There is no decision {decision_id}. `gazehatch review log` lists them.")
-    if decision.undone_at is not None:
-        raise Conflict(f"{decision.undone_by} has already undone decision {decision_id}.")
-    decision.undone_by, decision.undone_at = undone_by, now()
-    _outdate_summaries(db, decision)
-    return decision
+def decide_as_one(db: Session, parts: Sequence[Decision]) -> Sequence[Decision]:
+    """Record a set of frames, given as a row for each session, under one ID. The frames are known to exist."""
+    _validate_verdict(parts[0])
+    present = db.scalars(select(func.count(RecordingSession.id)).where(sessions_of(parts))).one()
+    if present < len(parts):
+        raise Conflict("Someone whose frames these are has just withdrawn, so nothing was saved. Try again.")
+    db.add(parts[0])
+    db.flush()
+    for part in parts:
+        part.part_of, part.decided_at = parts[0].id, parts[0].decided_at
+    db.add_all(parts)
+    _outdate_summaries(db, parts)
+    return parts
+
+
+def find_parts(db: Session, number: int) -> Sequence[Decision]:
+    """The rows of the decision that the log lists under this ID."""
+    listed = (Decision.part_of == number) | ((Decision.id == number) & Decision.part_of.is_(None))
+    if not (parts := 0 < number < 2**31 and db.scalars(select(Decision).where(listed).order_by(Decision.id)).all()):
+        raise NotFound(f"There is no decision {number}. `gazehatch review log` lists them.")
+    return parts
+
+
+def undo(db: Session, number: int, undone_by: str) -> Sequence[Decision]:
+    parts = find_parts(db, number)
+    if parts[0].undone_at is not None:
+        raise Conflict(f"{parts[0].undone_by} has already undone decision {number}.")
+    newest_id = db.scalar(select(func.max(Decision.id)))
+    # Undos with no decision between them are ordered by their times, which another server's clock must not upset.
+    previous = db.scalar(select(func.max(Decision.undone_at)).filter_by(undone_after=newest_id)) or datetime.min
+    undone_at = max(now(), previous + timedelta(microseconds=1))
+    for part in parts:
+        part.undone_by, part.undone_at, part.undone_after = undone_by, undone_at, newest_id
+    _outdate_summaries(db, parts)
+    return parts
 
 
 def known_flag(name: str) -> str:
@@ -56,9 +91,12 @@ def touching(decisions: Iterable[Decision], participant_id: str, session_id: str
     ]
 
 
-def is_on_whole(decision: Decision) -> bool:
-    """Whether it accepts or rejects a session or a participant, and not a part or a flag."""
-    return decision.clip_ordinal is None and decision.flag is None
+def by_participant(decisions: Iterable[Decision]) -> dict[str, list[Decision]]:
+    """Someone without any has an empty list."""
+    histories = defaultdict(list)
+    for each in decisions:
+        histories[each.participant_id].append(each)
+    return histories
 
 
 def change_count(decisions: Iterable[Decision]) -> int:
@@ -66,17 +104,29 @@ def change_count(decisions: Iterable[Decision]) -> int:
     return sum(1 if each.undone_at is None else 2 for each in decisions)
 
 
-def require_seen(decisions: Sequence[Decision], seen: int) -> None:
-    if decisions and change_count(decisions) != seen:
-        latest = max(decisions, key=lambda each: each.undone_at or each.decided_at)
-        raise Overtaken(f"Since you opened this page, {tell(latest)}. Nothing of yours was saved.")
+def changes_in_order(decisions: Sequence[Decision]) -> list[tuple[Decision, bool]]:
+    """Each decision, and with True each undo, oldest first. A page has seen the first `change_count` of them."""
+    made = [((each.id, datetime.min), (each, False)) for each in decisions]
+    undone = [((each.undone_after or each.id, each.undone_at), (each, True)) for each in decisions if each.undone_at]
+    return [change for _, change in sorted(made + undone, key=lambda pair: pair[0])]
 
 
-def describe(decision: Decision) -> str:
+def frame_count(decisions: Sequence[Decision]) -> int | None:
+    """How many frames these name, or None if any is on a whole clip or more."""
+    if any(scope_of(each) != FRAMES for each in decisions):
+        return None
+    return sum(bitmap.bit_count() for each in decisions for bitmap in extent_of(each).bitmaps.values())
+
+
+def describe(decision: Decision, *other_parts: Decision) -> str:
     """A decision in words, such as `rejected frames 10 to 24 of clip 3`."""
     first, last = decision.first_frame, decision.last_frame
     subject = "the session" if decision.session_id else "the participant"
-    if decision.clip_ordinal is not None:
+    if decision.frames:
+        parts = (decision, *other_parts)
+        sessions = len({each.session_id for each in parts})
+        subject = counted(frame_count(parts) or 0, "frame") + (f" in {sessions:,} sessions" if sessions > 1 else "")
+    elif decision.clip_ordinal is not None:
         frames = "" if first is None else f"frame {first} of " if first == last else f"frames {first} to {last} of "
         subject = f"{frames}clip {decision.clip_ordinal}"
     if decision.flag:
@@ -85,11 +135,29 @@ def describe(decision: Decision) -> str:
 
 
 def tell(decision: Decision) -> str:
-    """The last thing that happened to a decision, with who did it and to whom."""
-    what = f"{describe(decision)} ({decision.session_id or decision.participant_id})"
-    if decision.undone_at is not None:
-        return f"{decision.undone_by} undid the decision that {what}"
-    return f"{decision.decided_by} {what}" + (f" with the note “{decision.note}”" if decision.note else "")
+    """Who decided what, on whom and why."""
+    note = f" with the note “{decision.note}”" if decision.note else ""
+    return f"{decision.decided_by} {describe(decision)} ({decision.session_id or decision.participant_id}){note}"
+
+
+def tell_undo(decision: Decision) -> str:
+    whom = decision.session_id or decision.participant_id
+    return f"{decision.undone_by} undid the decision that {describe(decision)} ({whom})"
+
+
+def released_decisions(decisions: Iterable[Decision]) -> list[dict[str, Any]]:
+    """What a release's manifest says of them. A set of frames has an entry for each clip, with its `ranges`."""
+    entries = []
+    for decision in decisions:
+        entry = {name: getattr(decision, name) for name in RELEASED_FIELDS}
+        if not decision.frames:
+            entries.append(entry)
+            continue
+        for ordinal, bitmap in decision.frames.bitmaps.items():
+            ranges = [list(each) for each in bit_ranges(bitmap)]
+            span = {"first_frame": ranges[0][0], "last_frame": ranges[-1][1]}
+            entries.append(entry | {"clip_ordinal": ordinal, **span, "ranges": ranges})
+    return entries
 
 
 def sessions_of(decisions: Sequence[Decision]) -> ColumnElement[bool]:
@@ -99,16 +167,29 @@ def sessions_of(decisions: Sequence[Decision]) -> ColumnElement[bool]:
     return RecordingSession.id.in_(sessions) | RecordingSession.participant_id.in_(people)
 
 
-def _outdate_summaries(db: Session, decision: Decision) -> None:
-    touched = select(RecordingSession.id).where(sessions_of([decision]))
+def require_range(frame_counts: Mapping[int, int], ordinal: int, first_frame: int, last_frame: int) -> None:
+    """`frame_counts` are those of a session's clips."""
+    if ordinal not in frame_counts:
+        raise NotFound(f"The session has no clip {ordinal}. Its clips are: {', '.join(map(str, frame_counts))}.")
+    if not 0 <= first_frame <= last_frame < frame_counts[ordinal]:
+        raise BadInput(f"Clip {ordinal} has frames 0 to {frame_counts[ordinal] - 1}. Give a range within them.")
+
+
+def _outdate_summaries(db: Session, decisions: Sequence[Decision]) -> None:
+    touched = select(RecordingSession.id).where(sessions_of(decisions))
     db.execute(update(SessionSummary).where(SessionSummary.session_id.in_(touched)).values(stale=True))
 
 
-def _validate(db: Session, decision: Decision) -> None:
+def _validate_verdict(decision: Decision) -> None:
     if decision.flag is not None and not CHECKS[known_flag(decision.flag)].clearable and decision.verdict == "accept":
         raise BadInput(f"Frames with the flag {decision.flag} are never released, so it cannot be cleared.")
     if len(decision.note or "") > MAX_NOTE_LENGTH:
         raise BadInput(f"A note can have up to {MAX_NOTE_LENGTH:,} characters. Shorten it.")
+    if "\0" in f"{decision.note}{decision.decided_by}":
+        raise BadInput("A note or a name cannot hold a null character.")
+
+
+def _validate_subject(db: Session, decision: Decision) -> None:
     if db.get(Participant, decision.participant_id) is None:
         raise NotFound(f"There is no participant {decision.participant_id!r}. They may have withdrawn.")
     if decision.session_id is not None:
@@ -123,9 +204,4 @@ def _validate(db: Session, decision: Decision) -> None:
         return
     clips = select(Clip.ordinal, Clip.frame_count).filter_by(session_id=decision.session_id, replaced=False)
     frame_counts = dict(db.execute(clips.order_by(Clip.ordinal)).all())
-    if decision.clip_ordinal not in frame_counts:
-        choices = ", ".join(map(str, frame_counts))
-        raise NotFound(f"The session has no clip {decision.clip_ordinal}. Its clips are: {choices}.")
-    count = frame_counts[decision.clip_ordinal]
-    if not 0 <= (decision.first_frame or 0) <= (decision.last_frame or 0) < count:
-        raise BadInput(f"Clip {decision.clip_ordinal} has frames 0 to {count - 1}. Give a range within them.")
+    require_range(frame_counts, decision.clip_ordinal, decision.first_frame or 0, decision.last_frame or 0)

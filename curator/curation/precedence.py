@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from gazehatch.curator.curation.bitmaps import to_mask
 from gazehatch.curator.curation.check import Frames
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.schemas.sources import ProcessedSession
@@ -14,11 +15,37 @@ PARTICIPANT, SESSION, CLIP, FRAMES = SCOPES = range(4)
 """What a decision covers, from the widest to the narrowest."""
 
 
+Rows = slice | np.ndarray
+"""An index into a session's frames."""
+
+
 def scope_of(decision: Decision) -> int:
+    if decision.frames:
+        return FRAMES
     return sum(part is not None for part in (decision.session_id, decision.clip_ordinal, decision.first_frame))
 
 
-def rows_of(session: ProcessedSession, decision: Decision) -> slice:
+def is_on_whole(decision: Decision) -> bool:
+    """Whether it accepts or rejects a session or a participant, and not a part or a flag."""
+    return scope_of(decision) <= SESSION and decision.flag is None
+
+
+def lifted_scopes(acceptance: Decision) -> range:
+    """Accepting lifts earlier rejections that were as wide or wider.
+
+    So accepting a session keeps its rejected frames out. A rejected participant comes back only as a whole, so that no
+    bulk decision on sessions does it by accident.
+    """
+    scope = scope_of(acceptance)
+    return range(min(scope, SESSION), scope + 1)
+
+
+def rows_of(session: ProcessedSession, decision: Decision) -> Rows:
+    if decision.frames:
+        bitmaps, joined = decision.frames.bitmaps, 0
+        for clip in reversed(session.clips):
+            joined = joined << clip.frame_count | bitmaps.get(clip.ordinal, 0) & (1 << clip.frame_count) - 1
+        return to_mask(joined, session.frame_count)
     if decision.clip_ordinal is None:
         return slice(None)
     start = 0
@@ -55,22 +82,18 @@ def rejects_whole_session(decisions: Iterable[Decision]) -> bool:
 
 
 def _apply(
-    decisions: Iterable[Decision], frame_count: int, rows_in: Callable[[Decision], slice]
+    decisions: Iterable[Decision], frame_count: int, rows_in: Callable[[Decision], Rows]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Accepting lifts earlier rejections that were as wide or wider.
-
-    So accepting a session keeps its rejected frames out. A rejected participant comes back only as a whole, so that no
-    bulk decision on sessions does it by accident.
-    """
     accepted = np.zeros(frame_count, bool)
     rejected_by_scope = np.zeros((len(SCOPES), frame_count), bool)
     for decision in decisions:
         if decision.flag is not None:
             continue
-        scope, rows = scope_of(decision), rows_in(decision)
+        rows = rows_in(decision)
         if decision.verdict == "reject":
-            rejected_by_scope[scope, rows] = True
+            rejected_by_scope[scope_of(decision), rows] = True
         else:
-            rejected_by_scope[min(scope, SESSION) : scope + 1, rows] = False
+            lifted = lifted_scopes(decision)
+            rejected_by_scope[lifted.start : lifted.stop, rows] = False
             accepted[rows] = True
     return accepted, np.logical_or.reduce(rejected_by_scope)

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session, joinedload, undefer
 
 from gazehatch.curator.curation.check import Finding
 from gazehatch.curator.curation.checks import CHECKS
-from gazehatch.curator.curation.decisions import is_on_whole
 from gazehatch.curator.curation.gaze_check import sample_gaze
 from gazehatch.curator.curation.judged import Judgement, SessionRecord, judge, load_sessions
+from gazehatch.curator.curation.overruling import verdict_on_whole
 from gazehatch.curator.curation.tallies import UNKNOWN_DEVICE, store_tally, tally_frames
 from gazehatch.curator.storage.derived import Damaged
 from gazehatch.curator.storage.files import Files
@@ -65,14 +65,17 @@ def assess(files: Files, record: SessionRecord, session: RecordingSession) -> Ju
 
 
 def review_status_of(record: SessionRecord, judgement: Judgement) -> ReviewStatus:
-    if pc.all(judgement.frames["rejected"]).as_py():
+    """Where the session stands as a whole. Decisions on its parts change that only once they reach every frame."""
+    frames, whole = judgement.frames, verdict_on_whole(record.decisions)
+    if pc.all(frames["rejected"]).as_py():
         return ReviewStatus.rejected
-    if any(map(is_on_whole, record.decisions)):
+    if whole and whole.verdict == "reject":
+        return ReviewStatus.rejected if pc.any(frames["rejected"]).as_py() else ReviewStatus.accepted
+    fails, holds = (any(getattr(each, kind) for each in judgement.findings) for kind in ("fails", "holds"))
+    if whole or ((fails or holds) and not pc.any(frames["session_failed"]).as_py()):
         return ReviewStatus.accepted
-    if any(finding.fails for finding in judgement.findings):
-        return ReviewStatus.failed
-    if any(finding.holds for finding in judgement.findings):
-        return ReviewStatus.held
+    if fails or holds:
+        return ReviewStatus.failed if fails else ReviewStatus.held
     return ReviewStatus.doubtful if judgement.findings else ReviewStatus.passed
 
 

@@ -7,21 +7,23 @@ session does not lift, and undoes those rejections if that version is imported a
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import product
+from itertools import compress, product
 from math import inf
 
-import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.decisions import decide, history, is_on_whole, undo
-from gazehatch.curator.curation.precedence import CLIP, scope_of
+from gazehatch.curator.curation.bitmaps import to_bitmap, to_mask
+from gazehatch.curator.curation.decisions import decide, history, undo
+from gazehatch.curator.curation.overruling import extent_of
+from gazehatch.curator.curation.precedence import CLIP, is_on_whole, scope_of
 from gazehatch.curator.importers.known_stills import stills_of
+from gazehatch.schemas.frame_set import FrameSet, bit_ranges
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
 
 IMPORT, NOTE = "import", "Imported again as "
-COPIED = ("first_frame", "last_frame", "flag", "verdict", "note", "decided_by", "decided_at")
+COPIED = ("first_frame", "last_frame", "flag", "verdict", "note", "decided_by", "decided_at", "part_of")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def make_current(
         for clip in same_media
         if clip.session_id != session.id and clip.session.participant.person_id == session.participant.person_id
     ]
-    decisions = history(db, {clip.session.participant_id for clip in (*clips, *copies)})[::-1]
+    decisions = list(_by_clip(history(db, {clip.session.participant_id for clip in (*clips, *copies)})[::-1]))
     if not copies or not (is_new or any(_superseded_by(clip, decisions) for clip in clips)):
         return Correction()
 
@@ -76,6 +78,17 @@ def make_current(
 
 def _clips(db: Session, session_id: str) -> Sequence[Clip]:
     return db.scalars(select(Clip).filter_by(session_id=session_id, replaced=False).order_by(Clip.ordinal)).all()
+
+
+def _by_clip(decisions: Sequence[Decision]) -> Iterator[Decision]:
+    """With each set of frames cut into a stand-in for each clip, since it is clips that are imported again."""
+    for each in decisions:
+        if not each.frames:
+            yield each
+            continue
+        fields = {name: getattr(each, name) for name in (*COPIED, "id", "session_id", "undone_at", "undone_by")}
+        for ordinal, bitmap in each.frames.bitmaps.items():
+            yield Decision(**fields, clip_ordinal=ordinal, frames=FrameSet.from_bitmaps({ordinal: bitmap}))
 
 
 def _is_by_import(decision: Decision) -> bool:
@@ -122,13 +135,17 @@ def _translate_stills(
         is_on_holder = each.session_id == holder.session_id and each.clip_ordinal in (None, holder.ordinal)
         if not is_on_holder or holder in sources.values():
             continue
-        decided = set(hashes(holder)[each.first_frame : None if each.last_frame is None else each.last_frame + 1])
+        held = hashes(holder)
+        decided = set(compress(held, to_mask(extent_of(each).of(holder.ordinal), len(held))))
         decided.difference_update(*map(hashes, holders[holders.index(holder) + 1 :]))
         fields = {name: getattr(each, name) for name in (*COPIED, "undone_at", "undone_by")}
         for clip in clips:
-            edges = np.flatnonzero(np.diff([0, *(sha256 in decided for sha256 in hashes(clip)), 0]))
-            for first, stop in edges.reshape(-1, 2).tolist():
-                yield Decision(**fields | {"first_frame": first, "last_frame": stop - 1}), clip.ordinal
+            bitmap = to_bitmap([frame for frame, sha256 in enumerate(hashes(clip)) if sha256 in decided])
+            if not each.frames:
+                for first, last in bit_ranges(bitmap):
+                    yield Decision(**fields | {"first_frame": first, "last_frame": last}), clip.ordinal
+            elif bitmap:
+                yield Decision(**fields, frames=FrameSet.from_bitmaps({clip.ordinal: bitmap})), clip.ordinal
 
 
 def _that_carry_to_parts(decisions: Sequence[Decision]) -> list[Decision]:
@@ -148,16 +165,20 @@ def _carry_over(
     """Copy the decisions that the session lacks, and undo those that were undone on its copy meanwhile."""
 
     def key(decision: Decision, ordinal: int | None) -> tuple[object, ...]:
-        return ordinal, *(getattr(decision, name) for name in COPIED)
+        bitmaps = decision.frames.bitmaps.values() if decision.frames else ()
+        return ordinal, *bitmaps, *(getattr(decision, name) for name in COPIED)
+
+    def copy(decision: Decision, ordinal: int | None) -> Decision:
+        fields = {name: getattr(decision, name) for name in COPIED}
+        fields |= {"participant_id": session.participant_id, "session_id": session.id}
+        if decision.frames and ordinal is not None:
+            (bitmap,) = decision.frames.bitmaps.values()
+            return Decision(**fields, frames=FrameSet.from_bitmaps({ordinal: bitmap}))
+        return Decision(**fields, clip_ordinal=ordinal)
 
     own = {key(d, d.clip_ordinal): d for d in decisions if d.session_id == session.id and d.undone_at is None}
     in_force = {key(each, ordinal): (each, ordinal) for each, ordinal in wanted if each.undone_at is None}
     for each, ordinal in wanted:
         if key(each, ordinal) not in in_force and (original := own.pop(key(each, ordinal), None)):
             undo(db, original.id, each.undone_by or IMPORT)
-    where = {"participant_id": session.participant_id, "session_id": session.id}
-    return tuple(
-        decide(db, Decision(**where, clip_ordinal=ordinal, **{name: getattr(each, name) for name in COPIED}))
-        for identity, (each, ordinal) in in_force.items()
-        if identity not in own
-    )
+    return tuple(decide(db, copy(*each)) for identity, each in in_force.items() if identity not in own)

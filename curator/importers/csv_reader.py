@@ -21,6 +21,10 @@ GROUP_SPACES = " \u00a0\u202f'\u2019"
 COLUMN_NUMBER = re.compile(r"#[1-9]\d{0,3}")
 
 
+class MissingColumn(BadInput):
+    """No line of the file has all the headings that were asked for."""
+
+
 class Header(NamedTuple):
     separator: str
     positions: dict[str, int]
@@ -95,7 +99,9 @@ def _find_header(
             return Header(separator, rest | positions, len(headings), number)
     missing, headings = closest
     has = shorten(", ".join(filter(None, headings)), 400, placeholder=" ...") or "nothing"
-    raise BadInput(f"{file_name} has no column {', '.join(missing)}. It needs {', '.join(required)}, and has: {has}.")
+    raise MissingColumn(
+        f"{file_name} has no column {', '.join(missing)}. It needs {', '.join(required)}, and has: {has}."
+    )
 
 
 def _positions_of(name: str, headings: list[str]) -> list[int]:

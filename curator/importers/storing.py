@@ -129,7 +129,7 @@ def _update(
         session=session.id,
         replaces=correction.replaces,
         is_updated=result.is_updated or has_new_conditions or correction.is_restored,
-        carried_over=tuple(f"decision {each.id}: {tell(each)}" for each in correction.carried_over),
+        carried_over=tuple(f"decision {each.number}: {tell(each)}" for each in correction.carried_over),
     )
 
 

@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from gazehatch.curator.services import (  # noqa: F401 (the type checker's view of `__getattr__`)
         accounts,
         building,
+        decision_log,
         dry_run,
         exports,
         failures,
+        frame_lists,
         frames,
         jobs,
         listings,

@@ -1,4 +1,4 @@
-"""A study's sessions, decisions and consents as rows, for CSV files and for the command line."""
+"""A study's sessions and consents as rows, for CSV files and for the command line."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -11,11 +11,9 @@ from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.services.queue import Queue, given_names
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.privacy import Withdrawal
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Identity, Participant, ProtocolVersion, Study
-from gazehatch.schemas.tables.summaries import ReviewStatus
 
 Rows = list[dict[str, Any]]
 
@@ -30,7 +28,7 @@ def session_rows(workspace: Workspace, queue: Queue) -> Rows:
         {
             "session": summary.session_id,
             "participant": names[summary.session.participant_id],
-            "standing": ReviewStatus(summary.standing).name,
+            "standing": summary.status,
             "frames": summary.frames,
             "usable_frames": summary.usable_frames,
             "synthetic": synthetic,
@@ -38,30 +36,6 @@ def session_rows(workspace: Workspace, queue: Queue) -> Rows:
             **{flag: summary.flag_counts.get(flag, 0) for flag in CHECKS},
         }
         for summary in summaries
-    ]
-
-
-def decision_rows(workspace: Workspace, study_id: int) -> Rows:
-    in_order = select(Decision).join(Participant).where(Participant.study_id == study_id).order_by(Decision.id)
-    with workspace.reading() as db:
-        decisions = db.scalars(in_order).all()
-    return [
-        {
-            "id": decision.id,
-            "participant": decision.participant_id,
-            "session": decision.session_id,
-            "clip": decision.clip_ordinal,
-            "first_frame": decision.first_frame,
-            "last_frame": decision.last_frame,
-            "flag": decision.flag,
-            "verdict": decision.verdict,
-            "note": decision.note,
-            "decided_by": decision.decided_by,
-            "decided_at": _utc(decision.decided_at),
-            "undone_by": decision.undone_by,
-            "undone_at": _utc(decision.undone_at),
-        }
-        for decision in decisions
     ]
 
 
@@ -78,11 +52,11 @@ def consent_rows(db: Session, study_id: int) -> Rows:
         {
             "participant": person.id,
             **identities[person.id],
-            "joined_at": _utc(person.created_at),
+            "joined_at": utc_text(person.created_at),
             "protocol_version": version,
             "audience": person.audience,
             "face_audience": person.face_audience,
-            "faces_erased_at": _utc(person.faces_erased_at),
+            "faces_erased_at": utc_text(person.faces_erased_at),
             **{f"answer_{name}": answer for name, answer in person.answers.items()},
             "consent_text": person.consent_text,
             "same_person_as": " ".join(sorted(set(enrolments[person.person_id]) - {person.id})),
@@ -92,12 +66,12 @@ def consent_rows(db: Session, study_id: int) -> Rows:
         )
     ]
     withdrawals = db.scalars(select(Withdrawal).filter_by(study_id=study_id).order_by(Withdrawal.withdrawn_at))
-    rows += [{"participant": each.participant_id, "withdrawn_at": _utc(each.withdrawn_at)} for each in withdrawals]
+    rows += [{"participant": each.participant_id, "withdrawn_at": utc_text(each.withdrawn_at)} for each in withdrawals]
     columns = dict.fromkeys(["participant", "imported_id", "recruiting_id", "joined_at", "withdrawn_at"])
     columns |= dict.fromkeys(name for row in rows for name in row)
     synthetic = db.get_one(Study, study_id).synthetic
     return [columns | row | {"synthetic": synthetic} for row in rows]
 
 
-def _utc(moment: datetime | None) -> str | None:
+def utc_text(moment: datetime | None) -> str | None:
     return f"{moment:%Y-%m-%dT%H:%M:%SZ}" if moment else None

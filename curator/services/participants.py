@@ -11,10 +11,11 @@ from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.privacy import gate
 from gazehatch.curator.privacy.consent import as_html
 from gazehatch.curator.privacy.identity import other_enrolments
+from gazehatch.curator.services.decision_log import logged
 from gazehatch.curator.services.listings import consent_rows
 from gazehatch.curator.services.paging import Page
 from gazehatch.curator.services.queue import Queue, given_names, people_called, queue_rows
-from gazehatch.curator.services.subjects import Subject, logged
+from gazehatch.curator.services.subjects import Subject
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import NotFound
 from gazehatch.schemas.tables.privacy import Withdrawal
@@ -88,7 +89,7 @@ def profile(workspace: Workspace, participant_id: str) -> Record:
             "consent": person.consent_text and as_html(person.consent_text),
             "rows": queue_rows(db, [summary for _, summary in sessions if summary]),
             "unprocessed": [{"id": each.id, "number": each.number} for each, summary in sessions if not summary],
-            "decisions": logged(decisions),
+            "decisions": logged(db, decisions),
             "target": Subject(participant_id=person.id, seen=change_count(decisions)),
         }
 

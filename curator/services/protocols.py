@@ -117,7 +117,8 @@ def fingerprint(settings: BaseModel) -> str:
 def require_unchanged(settings: BaseModel, seen: str | None) -> None:
     """Refuse to overwrite another curator's change, unless `seen` is None."""
     if seen not in (None, fingerprint(settings)):
-        raise Overtaken("Someone changed these settings since you opened this page. Nothing of yours was saved.")
+        headline = "Someone changed these settings since you opened this page. Nothing of yours was saved."
+        raise Overtaken(headline, resend={"seen": [fingerprint(settings)]})
 
 
 def _merged(edited: Protocol, present: Protocol, may_change_thresholds: bool) -> Protocol:

@@ -8,13 +8,13 @@ from sqlalchemy import ColumnElement, CompoundSelect, Select, func, or_, select,
 from sqlalchemy.orm import Session, joinedload
 
 from gazehatch.curator.curation.checks import CHECKS
-from gazehatch.curator.curation.decisions import change_count, history, is_on_whole, known_flag, touching
+from gazehatch.curator.curation.decisions import change_count, history, known_flag, touching
 from gazehatch.curator.curation.overview import trait_titles
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.privacy.identity import IMPORTED
 from gazehatch.curator.services.paging import Page
-from gazehatch.curator.services.subjects import Subject, columns_of
+from gazehatch.curator.services.subjects import Subject, columns_of, shown_verdict
 from gazehatch.curator.storage.studies import current_protocol
 from gazehatch.curator.storage.text_search import contains
 from gazehatch.curator.storage.workspace import Workspace
@@ -118,10 +118,9 @@ def queue_rows(db: Session, summaries: Sequence[SessionSummary]) -> list[dict[st
     for summary in summaries:
         person = summary.session.participant_id
         own = touching(decisions, person, summary.session_id)
-        verdicts = (columns_of(each) for each in own if each.undone_at is None and is_on_whole(each))
         subject = Subject(participant_id=person, session_id=summary.session_id, seen=change_count(own))
         who = {"subject": subject, "name": names[person], "number": summary.session.number}
-        status = {"status": ReviewStatus(summary.standing).name, "verdict": next(verdicts, None)}
+        status = {"status": summary.status, "verdict": shown_verdict(own, summary.standing)}
         rows.append(columns_of(summary) | who | status)
     return rows
 

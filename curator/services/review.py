@@ -1,16 +1,19 @@
-"""The review queue, and making and undoing decisions."""
+"""Making and undoing decisions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation import decisions
 from gazehatch.curator.curation.flags import meanings as meanings
 from gazehatch.curator.curation.flags import title_of as title_of
-from gazehatch.curator.curation.summary import refresh_summaries
-from gazehatch.curator.services.subjects import Subject, find_subject, merged_ranges, refuse_conflict
+from gazehatch.curator.services.conflicts import Histories, require_agreement, require_seen
+from gazehatch.curator.services.effects import Effect as Effect
+from gazehatch.curator.services.effects import count_usable, effect_of
+from gazehatch.curator.services.frame_lists import Columns, decision_parts
+from gazehatch.curator.services.subjects import Subject, find_subject, merged_ranges
 from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.counting import counted
@@ -18,18 +21,6 @@ from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Study
-from gazehatch.schemas.tables.summaries import SessionSummary
-
-DESCRIBED_IN_FULL = 2
-"""More decisions than this are only counted in a message, which must fit one line."""
-
-
-@dataclass(frozen=True)
-class Effect:
-    """What a change did, in words, and the IDs of its decisions."""
-
-    message: str
-    decision_ids: list[int]
 
 
 def study_id(workspace: Workspace, name: str | None) -> int:
@@ -54,51 +45,85 @@ def decide(
     note: str = "",
     overrule: bool = False,
 ) -> Effect:
-    """Give each subject each verdict: `accept` or `reject`, with the flag that it clears or raises, or with None."""
-    if not verdicts or any(verdict not in ("accept", "reject") for verdict, _ in verdicts):
+    """Give each subject each verdict: `accept` or `reject`, with the flag that it clears or raises, or with None.
+
+    A page is stopped if it missed any change. A script is stopped where it goes against another curator, unless it
+    may `overrule` them.
+    """
+    if not verdicts:
         raise BadInput("A decision either accepts or rejects.")
     if not subjects:
         raise BadInput("Say what to decide on.")
-    signed = {"note": note.strip(), "decided_by": by}
+    fields = [_fields(verdict, flag, note, by) for verdict, flag in verdicts]
     wanted = [
-        (Decision(**subject.model_dump(exclude={"seen"}), verdict=verdict, flag=flag, **signed), subject.seen)
+        Decision(**subject.model_dump(exclude={"seen"}), **each)
         for subject in merged_ranges(subjects)
-        for verdict, flag in verdicts
+        for each in fields
     ]
+    is_checked = not overrule and any(subject.seen is None for subject in subjects)
 
     def change(db: Session) -> list[Decision]:
-        earlier = decisions.history(db, (subject.participant_id for subject in subjects))
-        for decision, seen in () if overrule else wanted:
-            refuse_conflict(earlier, decision, seen)
-        return [decisions.decide(db, decision) for decision, _ in wanted]
+        earlier = _histories(db, wanted)
+        require_seen(earlier, subjects)
+        saved = [decisions.decide(db, decision) for decision in wanted]
+        if is_checked:
+            require_agreement(earlier, saved)
+        return saved
 
-    return _take_effect(workspace, change)
+    return _take_effect(workspace, wanted, change)
+
+
+def decide_on_frames(
+    workspace: Workspace,
+    frames: Columns,
+    verdict: str,
+    flag: str | None = None,
+    *,
+    by: str,
+    note: str = "",
+    overrule: bool = False,
+    skip_unknown: bool = False,
+) -> Effect:
+    """One decision on any frames, as `frame_lists` reads them from a table or a file."""
+    with workspace.reading() as db:
+        parts, skipped = decision_parts(db, frames, skip_unknown=skip_unknown, **_fields(verdict, flag, note, by))
+
+    def change(db: Session) -> Sequence[Decision]:
+        if not overrule:
+            require_agreement(_histories(db, parts), parts)
+        return decisions.decide_as_one(db, parts)
+
+    effect = _take_effect(workspace, parts, change)
+    return (
+        replace(effect, message=f"{effect.message} Skipped {counted(skipped, 'unknown row')}.") if skipped else effect
+    )
 
 
 def undo(workspace: Workspace, decision_ids: Sequence[int], *, by: str) -> Effect:
-    if not decision_ids:
+    if not (numbers := dict.fromkeys(decision_ids)):
         raise BadInput("Say which decision to undo.")
-    return _take_effect(workspace, lambda db: [decisions.undo(db, each, by) for each in dict.fromkeys(decision_ids)])
+    with workspace.reading() as db:
+        parts = [part for each in numbers for part in decisions.find_parts(db, each)]
+    return _take_effect(
+        workspace, parts, lambda db: [part for each in numbers for part in decisions.undo(db, each, by)]
+    )
 
 
-def _take_effect(workspace: Workspace, change: Callable[[Session], Sequence[Decision]]) -> Effect:
-    """Run `change` in one transaction, so that a refusal of any part saves nothing, and then recount."""
+def _fields(verdict: str, flag: str | None, note: str, by: str) -> dict[str, str | None]:
+    if verdict not in ("accept", "reject"):
+        raise BadInput("A decision either accepts or rejects.")
+    return {"verdict": verdict, "flag": flag, "note": note.strip(), "decided_by": by}
+
+
+def _histories(db: Session, wanted: Sequence[Decision]) -> Histories:
+    return decisions.by_participant(decisions.history(db, (each.participant_id for each in wanted)))
+
+
+def _take_effect(
+    workspace: Workspace, concerned: Sequence[Decision], change: Callable[[Session], Sequence[Decision]]
+) -> Effect:
+    """Run `change` in one transaction, so that a refusal of any part saves nothing."""
+    usable_before = count_usable(workspace, concerned)
     with workspace.writing() as db:
         changed = change(db)
-        touched = decisions.sessions_of(changed)
-        usable = select(func.sum(SessionSummary.usable_frames)).join(RecordingSession).where(touched)
-        before = db.scalar(usable) or 0
-    refresh_summaries(workspace, touched)
-    with workspace.reading() as db:
-        gain = (db.scalar(usable) or 0) - before
-    message = f"{_describe(changed)}. Usable frames: {f'{gain:+,}' if gain else 'no change'}."
-    return Effect(message[0].upper() + message[1:], [each.id for each in changed])
-
-
-def _describe(changed: Sequence[Decision]) -> str:
-    subjects = {each.session_id or each.participant_id for each in changed}
-    if changed[0].undone_at:
-        return f"undid {counted(len(changed), 'decision')}"
-    if len(subjects) == 1 and len(changed) <= DESCRIBED_IN_FULL:
-        return f"{' and '.join(map(decisions.describe, changed))} ({subjects.pop()})"
-    return f"saved {counted(len(changed), 'decision')}"
+    return effect_of(workspace, changed, usable_before)

@@ -16,8 +16,9 @@ from gazehatch.curator.curation.losses import count_losses
 from gazehatch.curator.curation.player import player_data
 from gazehatch.curator.curation.player_images import image_bundle, tiles
 from gazehatch.curator.curation.summary import assess, review_status_of
+from gazehatch.curator.services.decision_log import logged
 from gazehatch.curator.services.queue import Queue, given_names
-from gazehatch.curator.services.subjects import Subject, logged
+from gazehatch.curator.services.subjects import Subject
 from gazehatch.curator.storage.screen_files import screen_jpeg
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import Conflict, NotFound
@@ -40,6 +41,7 @@ def details(workspace: Workspace, session_id: str) -> dict[str, Any]:
         person = session.participant
         name = given_names(db, [person.id])[person.id]
         decisions = touching(history(db, [person.id]), person.id, session_id)
+        entries = logged(db, decisions)
         failures = db.execute(select(Run.kind, Run.error).filter_by(session_id=session_id, state="failed")).all()
         record = next(load_sessions(db, RecordingSession.id == session_id), None)
     return {
@@ -50,7 +52,7 @@ def details(workspace: Workspace, session_id: str) -> dict[str, Any]:
         "started_at": session.started_at,
         "conditions": session.conditions,
         "answers": person.answers,
-        "decisions": logged(decisions),
+        "decisions": entries,
         "failures": failures,
     } | (_assessment(workspace, record, session) if record else {})
 
@@ -107,14 +109,16 @@ def _assessment(workspace: Workspace, record: SessionRecord, session: RecordingS
     judgement = assess(workspace.files, record, session)
     frames, status = judgement.frames, review_status_of(record, judgement)
     person_verdicts = [each.verdict for each in record.decisions if not (each.session_id or each.flag)]
+    usable = pc.sum(frames["usable"]).as_py()
     return {
-        "status": status.name,
+        "status": status.name_with(usable),
+        "standing": status.name,
         "findings": [finding.reason for finding in judgement.findings],
         "person_rejected": person_verdicts[-1:] == ["reject"],
         "offers": _ways_to_accept(workspace, record, judgement) if status <= ReviewStatus.failed else [],
         "following": frames["following"][0].as_py(),
         "frame_count": len(frames),
-        "usable": pc.sum(frames["usable"]).as_py(),
+        "usable": usable,
         "flag_counts": {flag: pc.sum(frames[flag]).as_py() for flag in CHECKS},
         "clearable": clearable_flags(),
         "first_frame": frames.slice(0, 1).to_pylist()[0],

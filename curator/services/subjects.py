@@ -1,20 +1,20 @@
-"""What a decision is about, and when it conflicts with an earlier one."""
+"""What a decision is about."""
 
 import re
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.decisions import describe, require_seen, tell, touching
+from gazehatch.curator.curation.overruling import verdict_on_whole
 from gazehatch.curator.privacy.identity import find_participant, has_clips, other_enrolments
 from gazehatch.schemas.contract import Contract
-from gazehatch.schemas.errors import BadInput, NotFound, Overtaken
+from gazehatch.schemas.errors import BadInput, NotFound
 from gazehatch.schemas.tables.base import Base
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
+from gazehatch.schemas.tables.summaries import ReviewStatus
 
 FRAME_RANGE = re.compile(r"(\d{1,9})(?:\s*(?:-|\.\.)\s*(\d{1,9}))?")
 
@@ -49,14 +49,19 @@ def find_subject(db: Session, name: str, study: str | None, clip: str | None, fr
         if session is None:
             raise BadInput(f"{name!r} is a participant, and a clip belongs to a session. Give the session's ID.")
         ordinals = dict(db.execute(select(Clip.name, Clip.ordinal).filter_by(session_id=session.id)).all())
-        if clip not in ordinals and not clip.isdecimal():
-            raise NotFound(f"The session has no clip {clip!r}. Its clips are: {', '.join(ordinals)}.")
-        subject["clip_ordinal"] = ordinals[clip] if clip in ordinals else int(clip)
+        subject["clip_ordinal"] = clip_ordinal(ordinals, clip)
     if frames is not None:
         if not (match := FRAME_RANGE.fullmatch(frames.strip())):
             raise BadInput(f"{frames!r} is not a range of frames. Write one number, or the first and last as in 10-24.")
         subject |= {"first_frame": int(match[1]), "last_frame": int(match[2] or match[1])}
     return Subject(**subject, seen=None)
+
+
+def clip_ordinal(ordinals: Mapping[str, int], clip: str) -> int:
+    """Of a clip that is given by its name or its number. `ordinals` are the session's, by name."""
+    if clip not in ordinals and not clip.isdecimal():
+        raise NotFound(f"The session has no clip {clip!r}. Its clips are: {', '.join(ordinals)}.")
+    return ordinals[clip] if clip in ordinals else int(clip)
 
 
 def merged_ranges(subjects: Iterable[Subject]) -> list[Subject]:
@@ -73,40 +78,12 @@ def columns_of(row: Base) -> dict[str, Any]:
     return {column.name: getattr(row, column.name) for column in row.__table__.c}
 
 
-def logged(decisions: Iterable[Decision]) -> list[dict[str, Any]]:
-    return [columns_of(each) | {"description": describe(each)} for each in decisions]
-
-
-def refuse_conflict(history: Sequence[Decision], decision: Decision, seen: int | None) -> None:
-    """A page is stopped if it missed any change. A script is stopped where it would reverse another curator."""
-    earlier = touching(history, decision.participant_id, decision.session_id)
-    if seen is not None:
-        require_seen(earlier, seen)
-        return
-    in_force = (each for each in earlier if each.undone_at is None and each.flag == decision.flag)
-    rivals = [each for each in in_force if _overlap(each, decision)]
-    for index, other in enumerate(rivals):
-        superseded = any(_covers(newer, other) or _covers(newer, decision) for newer in rivals[:index])
-        if other.verdict != decision.verdict and other.decided_by != decision.decided_by and not superseded:
-            raise Overtaken(f"{tell(other)}. Nothing was saved. Add --overrule to decide against that.")
+def shown_verdict(decisions: Iterable[Decision], standing: int) -> dict[str, Any] | None:
+    """The decision to name beside a session's status: the one on all of it, unless its parts have outweighed that."""
+    decision = verdict_on_whole(decisions)
+    return columns_of(decision) if decision and f"{decision.verdict}ed" == ReviewStatus(standing).name else None
 
 
 def _continues(before: Subject, after: Subject) -> bool:
     same_clip = (before.session_id, before.clip_ordinal) == (after.session_id, after.clip_ordinal)
     return same_clip and before.last_frame is not None and after.first_frame == before.last_frame + 1
-
-
-def _overlap(one: Decision, other: Decision) -> bool:
-    if one.clip_ordinal is None or other.clip_ordinal is None:
-        return True
-    frames, others = _frames(one), _frames(other)
-    return one.clip_ordinal == other.clip_ordinal and frames.start < others.stop and others.start < frames.stop
-
-
-def _covers(outer: Decision, inner: Decision) -> bool:
-    same = outer.session_id in (None, inner.session_id) and outer.clip_ordinal in (None, inner.clip_ordinal)
-    return same and _frames(outer).start <= _frames(inner).start and _frames(inner).stop <= _frames(outer).stop
-
-
-def _frames(decision: Decision) -> range:
-    return range(decision.first_frame or 0, sys.maxsize if decision.last_frame is None else decision.last_frame + 1)

@@ -1,8 +1,10 @@
 """Counting the frames that other thresholds would move, and applying them."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select
@@ -12,9 +14,10 @@ from gazehatch.curator.curation.judged import judged_frames, load_sessions
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.protocols.model import changed_thresholds, complete_protocol
-from gazehatch.curator.services.protocols import fingerprint, require_unchanged, update_protocol
+from gazehatch.curator.services.protocols import update_protocol
 from gazehatch.curator.storage.studies import current_protocol
 from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.errors import BadInput, Conflict, Overtaken
 from gazehatch.schemas.protocol import Thresholds
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.summaries import SessionSummary
@@ -27,7 +30,13 @@ def current(workspace: Workspace, study_id: int) -> tuple[Thresholds, str]:
     """The thresholds in force, and the `seen` that `apply` takes."""
     with workspace.reading() as db:
         present = complete_protocol(current_protocol(db, study_id)).thresholds
-    return present, fingerprint(present)
+    return present, present.model_dump_json()
+
+
+def listed(workspace: Workspace, study_id: int) -> list[dict[str, Any]]:
+    present, _ = current(workspace, study_id)
+    fields = type(present).model_fields
+    return [{"name": name, "value": getattr(present, name), "meaning": fields[name].description} for name in fields]
 
 
 def present_counts(workspace: Workspace, study_id: int) -> tuple[int, dict[str, int | None]]:
@@ -39,15 +48,18 @@ def present_counts(workspace: Workspace, study_id: int) -> tuple[int, dict[str, 
 
 
 def count_moves(
-    workspace: Workspace, study_id: int, changes: Mapping[str, str], after: str = ""
+    workspace: Workspace, study_id: int, changes: Mapping[str, Any], after: str = "", seen: str | None = None
 ) -> tuple[Counter[str], str | None]:
     """Count one batch of sessions, and give the `after` for the next, or None at the end.
 
     The keys are `sessions`, and `gained:` or `lost:` with a column that turns true or false.
+    Refused, as `apply` is, if the thresholds are no longer those `seen`.
     """
     later = select(SessionSummary.session_id).filter_by(study_id=study_id).where(SessionSummary.session_id > after)
     with workspace.reading() as db:
-        wanted = changed_thresholds(complete_protocol(current_protocol(db, study_id)).thresholds, changes)
+        present = complete_protocol(current_protocol(db, study_id)).thresholds
+        _require_seen(present, seen)
+        wanted = changed_thresholds(present, changes)
         batch = db.scalars(later.order_by(SessionSummary.session_id).limit(BATCH_SESSIONS)).all()
         records = list(load_sessions(db, RecordingSession.id.in_(batch)))
     moves = Counter(sessions=len(batch))
@@ -62,7 +74,7 @@ def count_moves(
 
 
 def all_moves(
-    workspace: Workspace, study_id: int, changes: Mapping[str, str], progress: Callable[[int, int], None]
+    workspace: Workspace, study_id: int, changes: Mapping[str, Any], progress: Callable[[int, int], None]
 ) -> list[dict[str, object]]:
     """A row for the usable frames, and one for each flag that moves."""
     total, columns = present_counts(workspace, study_id)
@@ -78,14 +90,47 @@ def all_moves(
     ]
 
 
+def count_and_apply(
+    workspace: Workspace,
+    study_id: int,
+    changes: Mapping[str, Any],
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    *,
+    applies: bool,
+) -> list[dict[str, object]]:
+    """For a script: `all_moves`, and then exactly the change that was counted."""
+    _, seen = current(workspace, study_id)
+    moves = all_moves(workspace, study_id, changes, progress)
+    if applies:
+        try:
+            apply(workspace, study_id, changes, seen, recount=True)
+        except Overtaken as error:
+            raise Conflict("Someone changed the thresholds during the count, so nothing was applied.") from error
+    return moves
+
+
 def apply(
-    workspace: Workspace, study_id: int, changes: Mapping[str, str], seen: str | None, *, recount: bool = False
+    workspace: Workspace, study_id: int, changes: Mapping[str, Any], seen: str | None, *, recount: bool = False
 ) -> None:
     """Refused if the thresholds are no longer those `seen`. Without `recount`, a server recounts in the background."""
     with workspace.writing() as db:
         protocol = complete_protocol(current_protocol(db, study_id))
-        require_unchanged(protocol.thresholds, seen)
+        _require_seen(protocol.thresholds, seen)
         wanted = changed_thresholds(protocol.thresholds, changes)
         update_protocol(db, study_id, protocol.model_copy(update={"thresholds": wanted}))
     if recount:
         refresh_summaries(workspace, RecordingSession.study_id == study_id)
+
+
+def _require_seen(present: Thresholds, seen: str | None) -> None:
+    if seen is None:
+        return
+    try:
+        before = dict(json.loads(seen))
+    except (ValueError, TypeError) as error:
+        raise BadInput("This page is out of date, so nothing was changed. Reload it.") from error
+    values = present.model_dump(mode="json")
+    changes = [f"{name} from {before.get(name)} to {now}" for name, now in values.items() if before.get(name) != now]
+    if changes:
+        headline = "Nothing of yours was applied. Someone changed these thresholds since you opened this page:"
+        raise Overtaken(headline, changes, {"seen": [present.model_dump_json()]})

@@ -69,11 +69,6 @@ def read_form(form: MultiDict[str, str], present: Protocol) -> Protocol:
     return services.protocol_files.checked_protocol(settings)
 
 
-def seen_in(form: MultiDict[str, str]) -> str | None:
-    """The fingerprint of the settings that the curator saw, or None if they overrule another's change."""
-    return None if "overrule" in form else form["seen"]
-
-
 def _read(form: MultiDict[str, str], model: BaseModel, prefix: str) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for field in fields_of(model, prefix):

@@ -1,7 +1,8 @@
 """`review`: the curator's queue, decisions, thresholds and accounts, for scripts."""
 
 import getpass
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +10,7 @@ from gazehatch.cli.options import DEFAULT_WORKSPACE, JsonOption, StudyOption, Wo
 from gazehatch.cli.output import print_rows, progress_bar
 from gazehatch.cli.review_accounts import access
 from gazehatch.curator import services
-from gazehatch.schemas.errors import BadInput, Conflict, Overtaken
+from gazehatch.schemas.errors import BadInput
 
 commands = typer.Typer()
 review = typer.Typer(help="Judge sessions, change thresholds and manage accounts.", no_args_is_help=True)
@@ -42,7 +43,19 @@ def list_(
 @review.command("reject", help="Reject sessions, participants, a clip or frames. With --flag, raise that flag.")
 def decide(
     context: typer.Context,
-    subjects: Annotated[list[str], typer.Argument(metavar="SESSION_OR_PARTICIPANT...")],
+    subjects: Annotated[list[str] | None, typer.Argument(metavar="[SESSION_OR_PARTICIPANT]...")] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="FILE",
+            help="One decision on the frames in a CSV or Parquet file, by frame_id, or by session, clip, first_frame "
+            "and last_frame.",
+        ),
+    ] = None,
+    skip_unknown: Annotated[
+        bool, typer.Option("--skip-unknown", help="With --from, pass over frames that the workspace lacks.")
+    ] = False,
     clip: Annotated[str | None, typer.Option(help="Only this clip, by its number or name.")] = None,
     frames: Annotated[str | None, typer.Option(help="Only these frames of the clip, such as 12 or 10-24.")] = None,
     flag: Annotated[str | None, typer.Option(help="Overrule this flag, such as blink.")] = None,
@@ -52,10 +65,18 @@ def decide(
     study: StudyOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
-    opened = open_workspace(workspace)
-    found = services.review.find_subjects(opened, subjects, study, clip, frames)
-    verdicts = [(str(context.info_name), flag)]
-    effect = services.review.decide(opened, found, verdicts, by=by or getpass.getuser(), note=note, overrule=overrule)
+    opened, verdict = open_workspace(workspace), str(context.info_name)
+    options: dict[str, Any] = {"by": by or getpass.getuser(), "note": note, "overrule": overrule}
+    if source is None:
+        found = services.review.find_subjects(opened, subjects or (), study, clip, frames)
+        effect = services.review.decide(opened, found, [(verdict, flag)], **options)
+    elif subjects or clip or frames or study:
+        raise BadInput(
+            "The file names the frames, so give no session, participant, --clip, --frames or --study with it."
+        )
+    else:
+        listed = services.frame_lists.from_file(source)
+        effect = services.review.decide_on_frames(opened, listed, verdict, flag, skip_unknown=skip_unknown, **options)
     typer.echo(f"{effect.message}\nTo take it back: gazehatch review undo {' '.join(map(str, effect.decision_ids))}")
 
 
@@ -73,8 +94,18 @@ def undo(
 def log(study: StudyOption = None, as_json: JsonOption = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """Every decision, with who made it and when."""
     opened = open_workspace(workspace)
-    rows = services.listings.decision_rows(opened, services.review.study_id(opened, study))
+    rows = services.decision_log.decision_rows(opened, services.review.study_id(opened, study))
     print_rows(rows, as_json, "No decision has been made.")
+
+
+@review.command("frames")
+def decided_frames(
+    decision: Annotated[int, typer.Argument(help="An ID from `review log`.")],
+    as_json: JsonOption = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
+    """The ranges of frames that one decision is on."""
+    print_rows(services.decision_log.decided_ranges(open_workspace(workspace), decision), as_json)
 
 
 @review.command()
@@ -88,22 +119,13 @@ def thresholds(
     """List the thresholds, or show how many frames a change would move."""
     opened = open_workspace(workspace)
     study_id = services.review.study_id(opened, study)
-    present, seen = services.thresholds.current(opened, study_id)
     if not changes:
-        fields = type(present).model_fields
-        print_rows(
-            [{"name": name, "value": getattr(present, name), "meaning": fields[name].description} for name in fields],
-            as_json,
-        )
+        print_rows(services.thresholds.listed(opened, study_id), as_json)
         return
     if malformed := [change for change in changes if "=" not in change]:
         raise BadInput(f"{malformed[0]!r} is not a change. Write NAME=VALUE, such as blink_openness=0.6.")
     values = dict(change.split("=", 1) for change in changes)
     with progress_bar("Counting") as progress:
-        print_rows(services.thresholds.all_moves(opened, study_id, values, progress), as_json)
-    if apply:
-        try:
-            services.thresholds.apply(opened, study_id, values, seen, recount=True)
-        except Overtaken as error:
-            raise Conflict("Someone changed the thresholds during the count, so nothing was applied.") from error
+        moves = services.thresholds.count_and_apply(opened, study_id, values, progress, applies=apply)
+    print_rows(moves, as_json)
     typer.echo("Applied." if apply else "Nothing was changed. Add --apply to apply it.", err=as_json)

@@ -20,6 +20,11 @@ class ReviewStatus(IntEnum):
     accepted = 3
     rejected = 4
 
+    def name_with(self, usable_frames: int) -> str:
+        """What it is called. One that keeps a session out of releases says so if curators let some frames in."""
+        keeps_out = self in (ReviewStatus.held, ReviewStatus.failed, ReviewStatus.rejected)
+        return f"{self.name}_with_exceptions" if keeps_out and usable_frames else self.name
+
 
 class SessionSummary(Base):
     """Counts over a session's judged frames, so that listings open no Parquet file."""
@@ -46,6 +51,10 @@ class SessionSummary(Base):
     """A frame that is typical of the session."""
 
     session: Mapped[RecordingSession] = relationship()
+
+    @property
+    def status(self) -> str:
+        return ReviewStatus(self.standing).name_with(self.usable_frames)
 
 
 class SessionTerm(Base):

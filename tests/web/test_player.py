@@ -129,7 +129,7 @@ def test_pictures_of_a_later_processing_are_refused(workspace, sessions, open_ap
         db.execute(update(RecordingSession).filter_by(id=sessions["sim-1"].id).values(revision=99))
     api.process(workspace)
     page.evaluate("location.hash = 90")
-    expect(page.locator("#position")).to_contain_text("processed again")
+    expect(page.locator("#load-error")).to_contain_text("processed again")
     at_row(page, 0)
 
 
@@ -143,6 +143,7 @@ def test_working_through_the_queue_by_keys(workspace, sessions, open_app):
     page.fill("#verdict [name=note]", "Reading, not tracking")
     page.keyboard.press("Enter")
     for key, place in (("r", 1), ("n", 2), ("a", 3)):
+        expect(page.locator("[data-key=r]")).to_be_enabled()
         page.keyboard.press(key)
         page.wait_for_url(re.compile(order[place]))
     assert [each.verdict for each in decisions(workspace)] == ["reject", "accept"]

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from html import unescape
 
 import pytest
 
@@ -69,7 +70,7 @@ def test_a_listing_counts_by_the_thresholds_in_force(workspace, sessions, gazeha
         return sum(int(row["usable_frames"]) for row in rows)
 
     before = usable()
-    sign_in().post("studies/1/thresholds", warmup_ms="900", overrule="yes")
+    sign_in().post("studies/1/thresholds", warmup_ms="900", seen=thresholds.current(workspace, 1)[1])
     assert usable() < before
 
 
@@ -85,13 +86,14 @@ def test_thresholds_that_changed_since_their_preview_are_not_applied(
         refusal = gazehatch("review", "thresholds", "warmup_ms=900", "--apply", fails=True).err
     else:
         curator = sign_in()
-        (seen,) = re.findall(r'name="seen" value="(\w+)"', curator.get("studies/1/thresholds").text)
+        (seen,) = map(unescape, re.findall(r'name="seen" value="([^"]+)"', curator.get("studies/1/thresholds").text))
         someone_else()
         refusal = curator.post("studies/1/thresholds", status=409, warmup_ms="900", seen=seen)["error"]
     assert "Someone changed" in refusal
     assert thresholds.current(workspace, 1)[0].warmup_ms == 700
 
 
-def test_a_misspelt_threshold_is_refused_and_not_ignored(sessions, gazehatch, sign_in):
+def test_a_misspelt_threshold_is_refused_and_not_ignored(workspace, sessions, gazehatch, sign_in):
     assert "no threshold" in gazehatch("review", "thresholds", "warmup=1", "--apply", fails=True).err
-    assert "no threshold" in sign_in().post("studies/1/thresholds", status=400, warmup="1", overrule="yes")["error"]
+    seen = thresholds.current(workspace, 1)[1]
+    assert "no threshold" in sign_in().post("studies/1/thresholds", status=400, warmup="1", seen=seen)["error"]

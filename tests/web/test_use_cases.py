@@ -55,9 +55,9 @@ def test_a_protocol_that_another_curator_changed_can_be_overruled(gazehatch, wor
     seen = services.protocols.fingerprint(services.protocols.current(workspace, 1))
     gazehatch("study", "update", "--protocol", "quick")
     curator, form = sign_in(), {"toml": 'title = "Mine"', "seen": seen}
-    assert curator.post("studies/1/protocol", 409, **form)["can_overrule"]
+    resend = curator.post("studies/1/protocol", 409, **form)["resend"]
     assert 'title = "Mine"' not in gazehatch("study", "show").out
-    curator.post("studies/1/protocol", **form, overrule="")
+    curator.post("studies/1/protocol", **form | resend)
     assert 'title = "Mine"' in gazehatch("study", "show").out
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
+from gazehatch.curator.curation.decisions import released_decisions
 from gazehatch.curator.curation.flags import meanings
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.curation.losses import count_losses
@@ -35,7 +36,6 @@ from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Participant
 
 NO_CONSENT, FILTERED = "no_consent", "filtered"
-DECISION_FIELDS = ("verdict", "flag", "clip_ordinal", "first_frame", "last_frame")
 
 
 @dataclass
@@ -154,7 +154,7 @@ def _describe(
         conditions=conditions,
         imported=imported,
         clips={clip.ordinal: clip.media_sha256 for clip in record.processed.clips},
-        decisions=[{name: getattr(decision, name) for name in DECISION_FIELDS} for decision in record.decisions],
+        decisions=released_decisions(record.decisions),
         pipeline_version=session.processed_version,
     )
 

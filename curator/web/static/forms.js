@@ -1,5 +1,7 @@
 // Sends forms in the background, so that a refusal keeps what was typed, and binds the keyboard shortcuts.
 
+import { decidingButtons, holdBriefly, noteIntent, noteSaved } from "./holding.js";
+
 /**
  * POST a form's fields. The reply is always JSON, with `error` where it failed.
  * @param {string} url
@@ -31,8 +33,32 @@ export function one(selector, within = document) {
  * @param {KeyboardEvent} event
  */
 export function isTyping(event) {
-  const fields = "textarea, select, input:not([type=checkbox], [type=radio], [type=range])";
-  return event.ctrlKey || event.metaKey || event.altKey || /** @type {Element} */ (event.target).matches(fields);
+  const target = /** @type {Element} */ (event.target);
+  if (event.ctrlKey || event.metaKey || event.altKey) return true;
+  if (target instanceof HTMLSelectElement && target.closest("[data-passes-keys]")) {
+    // The list keeps only the keys that choose from it.
+    const initials = [...target.options].map(({ text }) => text[0].toLowerCase());
+    return ["ArrowUp", "ArrowDown", ...initials].includes(event.key);
+  }
+  return target.matches("textarea, select, input:not([type=checkbox], [type=radio], [type=range])");
+}
+
+const problem = /** @type {HTMLDialogElement} */ (one("#problem"));
+/** @type {HTMLButtonElement} */
+export const overruleButton = one(".overrule button", problem);
+
+/**
+ * Show a refusal, with each change by another curator that caused it.
+ * @param {{error: string, headline?: string, changes?: string[]}} reply
+ * @param {(() => void)?} overrule What saving anyway does, if it is offered.
+ */
+export function showProblem({ error, headline, changes = [] }, overrule) {
+  one("p", problem).textContent = headline ?? error;
+  one("ul", problem).replaceChildren(...changes.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+  one(".overrule", problem).hidden = !overrule;
+  overruleButton.onclick = overrule;
+  holdBriefly([overruleButton]);
+  problem.show();
 }
 
 /**
@@ -42,11 +68,11 @@ export function isTyping(event) {
  */
 async function send(form, fields, url) {
   if (form.ariaBusy === "true") return;
-  const problem = /** @type {HTMLDialogElement} */ (one("#problem"));
   problem.close();
   form.ariaBusy = "true";
   const reply = await post(url, fields);
   if (reply.location) {
+    noteSaved(form);
     const next = new URL(reply.location, location.href);
     // Going to the same page with a fragment would only scroll.
     if (next.pathname + next.search === location.pathname + location.search) location.reload();
@@ -54,14 +80,28 @@ async function send(form, fields, url) {
     return;
   }
   form.ariaBusy = null;
-  one("p", problem).textContent = reply.error;
-  one(".overrule", problem).hidden = !reply.can_overrule;
-  one(".overrule button", problem).onclick = () => {
-    fields.set("overrule", "yes");
+  // `resend` says that the changes in this warning were seen, so a later one is warned of in its turn.
+  const overrule = () => {
+    for (const [name, values] of Object.entries(reply.resend)) {
+      fields.delete(name);
+      for (const value of values) fields.append(name, value);
+    }
+    if (fields.has("note")) fields.set("note", new FormData(form).get("note") ?? "");
     send(form, fields, url);
   };
-  problem.show();
+  showProblem(reply, reply.resend ? overrule : null);
+  if (reply.resend) form.dispatchEvent(new CustomEvent("overtaken", { detail: reply }));
 }
+
+document.addEventListener("input", ({ target }) => {
+  if (!(target instanceof HTMLInputElement && target.name === "note")) {
+    // Saving anyway would save the form as it was.
+    if (overruleButton.onclick) problem.close();
+    return;
+  }
+  // A page has one note, however many of its forms have a box for it.
+  for (const box of document.querySelectorAll("input")) if (box.name === "note" && box !== target) box.value = target.value;
+});
 
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
@@ -82,14 +122,20 @@ document.addEventListener("keydown", (event) => {
   }
   if (isTyping(event) || event.repeat) return;
   const control = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+  if (!decidingButtons.some((button) => button === control)) noteIntent();
   if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
   if (control instanceof HTMLInputElement) control.focus();
   else control.click();
 });
 
+let lastInput = "";
+for (const kind of ["keydown", "pointerdown"]) document.addEventListener(kind, () => (lastInput = kind), { capture: true });
+
 document.addEventListener("change", ({ target }) => {
-  if (target instanceof HTMLSelectElement && target.form?.method === "get") target.form.submit();
+  if (!(target instanceof HTMLSelectElement)) return;
+  if (target.form?.method === "get") target.form.submit();
+  else if (lastInput !== "keydown" && target.closest("[data-passes-keys]")) target.blur();
 });
 
 document.addEventListener("click", async ({ target }) => {

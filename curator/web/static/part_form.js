@@ -38,7 +38,7 @@ form.addEventListener("submit", () => {
 export function pointFormsAt(row, range) {
   current = row;
   [first, last] = range ?? [row, row];
-  const text = range ? `${last - first + 1} selected frames` : "this frame";
+  const text = range ? `${last - first + 1} selected ${last > first ? "frames" : "frame"}` : "this frame";
   if (scope.options[0].text !== text) Object.assign(scope.options[0], { text, selected: true });
 
   const index = session.shown[number("blend", row) > 0.5 ? 1 : 0][row];

@@ -2,6 +2,7 @@
 
 import { isTyping, one } from "./forms.js";
 import { fetchAround, imagesAt, screenImage } from "./frame_store.js";
+import { decidingButtons, hold, noteIntent, playerIsReady } from "./holding.js";
 import { pointFormsAt } from "./part_form.js";
 import { clipAt, number, rowCount, session } from "./session_data.js";
 import { drawTimeline } from "./timeline.js";
@@ -11,6 +12,9 @@ const LONGEST_FRAME_MS = 200;
 const REST_MS = 120;
 const SCREENS_AHEAD_ROWS = 10;
 const [timeline, track] = [one("#timeline"), one("#timeline .track")];
+/** @type {HTMLButtonElement} */
+const dropButton = one("#drop-selection");
+const partButtons = decidingButtons.filter((button) => button.form?.id === "part");
 const everything = { start: 0, stop: rowCount };
 
 let view = everything;
@@ -19,6 +23,8 @@ let wanted = 0;
 let shown = null;
 /** @type {number[]?} The rows where the selection began and ended. */
 let selection = null;
+/** @type {number?} Where a selection begins that is to end at the next frame drawn. */
+let anchor = null;
 let loading = false;
 /** @type {symbol?} */
 let playing = null;
@@ -39,7 +45,7 @@ function redraw() {
   one(".playhead", track).style.translate = percent(row + 0.5);
   const range = selection && [Math.min(...selection), Math.max(...selection)];
   const band = one(".selected", track);
-  band.hidden = !range;
+  band.hidden = dropButton.disabled = !range;
   if (range) Object.assign(band.style, { left: percent(range[0]), right: `calc(100% - ${percent(range[1] + 1)})` });
   pointFormsAt(row, range);
 }
@@ -52,12 +58,12 @@ function fetchScreens(row) {
 /**
  * While one frame loads, later wishes replace each other, so fast scrubbing never builds a backlog.
  * @param {number} row
- * @param {boolean} selecting
+ * @param {number?} from Selects from this row. A selection ends only at a frame that came on screen.
  */
-async function seek(row, selecting = false) {
-  const before = wanted;
+async function seek(row, from = null) {
+  const [before, isFirst] = [wanted, !shown];
   wanted = Math.max(0, Math.min(rowCount - 1, row));
-  if (selecting) selection = [selection?.[0] ?? before, wanted];
+  anchor = from;
   if (loading) return;
   loading = true;
   try {
@@ -66,22 +72,39 @@ async function seek(row, selecting = false) {
       const images = await imagesAt(next);
       for (const image of Object.values(shown?.images ?? {})) image?.close();
       shown = { row: next, images };
+      if (anchor !== null) selection = [anchor, next];
       redraw();
     } while (shown.row !== wanted);
+    one("#load-error").hidden = true;
     if (Math.abs(wanted - before) < session.chunk_frames) fetchAround(wanted);
     if (playing) fetchScreens(wanted + SCREENS_AHEAD_ROWS);
     clearTimeout(restTimer);
     restTimer = setTimeout(rest, REST_MS);
   } catch (error) {
     setPlaying(false);
-    one("#position").textContent = `The frame could not be loaded. ${/** @type {Error} */ (error).message}`;
+    wanted = shown?.row ?? wanted;
+    rest();
+    const textContent = `The frame could not be loaded, so the player stays where it was. ${/** @type {Error} */ (error).message}`;
+    Object.assign(one("#load-error"), { textContent, hidden: false });
   }
   loading = false;
+  hold(partButtons, "no frame", !shown);
+  if (isFirst) playerIsReady();
 }
 
 function rest() {
   fetchScreens(wanted);
   history.replaceState(null, "", `#${wanted}`);
+}
+
+/** Where a selection that Shift extends begins. */
+const selectionStart = () => (loading ? anchor : null) ?? selection?.[0] ?? shown?.row ?? null;
+
+/** @param {((row: number) => number[])?} around Gives the selection from the frame on screen. Null drops it. */
+function select(around) {
+  anchor = null;
+  selection = around && shown && around(shown.row);
+  redraw();
 }
 
 /** @param {boolean} on */
@@ -116,29 +139,43 @@ function rowUnder(event) {
 track.addEventListener("pointerdown", (event) => {
   track.setPointerCapture(event.pointerId);
   setPlaying(false);
-  if (event.shiftKey) selection = [rowUnder(event), rowUnder(event)];
-  seek(rowUnder(event));
+  noteIntent();
+  seek(rowUnder(event), event.shiftKey ? rowUnder(event) : null);
 });
 track.addEventListener("pointermove", (event) => {
-  if (track.hasPointerCapture(event.pointerId)) seek(rowUnder(event), event.shiftKey);
+  if (track.hasPointerCapture(event.pointerId)) seek(rowUnder(event), event.shiftKey ? selectionStart() : null);
 });
+
+/** @type {Record<string, () => number>} By key. */
+const MOVES = {
+  ArrowRight: () => wanted + 1,
+  ArrowLeft: () => wanted - 1,
+  ".": () => clipAt(wanted).stop,
+  ",": () => clipAt(wanted - 1).start,
+  f: nextFlagged,
+};
+
+/**
+ * @param {string} key
+ * @param {boolean} selecting
+ */
+function move(key, selecting) {
+  setPlaying(false);
+  noteIntent();
+  seek(MOVES[key](), selecting ? selectionStart() : null);
+}
 
 document.addEventListener("keydown", (event) => {
   if (isTyping(event)) return;
-  /** @type {Record<string, () => number>} */
-  const moves = {
-    ArrowRight: () => wanted + 1,
-    ArrowLeft: () => wanted - 1,
-    ".": () => clipAt(wanted).stop,
-    ",": () => clipAt(wanted - 1).start,
-    f: nextFlagged,
-  };
-  if (event.key === "Escape") selection = null;
-  else if (!(event.key in moves)) return;
+  if (event.key === "Escape") select(null);
+  if (!(event.key in MOVES)) return;
   event.preventDefault();
-  setPlaying(false);
-  seek(moves[event.key]?.() ?? wanted, event.shiftKey);
+  move(event.key, event.shiftKey);
 });
+for (const button of document.querySelectorAll("button")) {
+  const key = button.dataset.move;
+  if (key) button.addEventListener("click", (event) => move(key, event.shiftKey));
+}
 
 one("#play").addEventListener("click", () => setPlaying(!playing));
 for (const toggle of ["#zoom", "#overlays"]) {
@@ -147,14 +184,9 @@ for (const toggle of ["#zoom", "#overlays"]) {
     redraw();
   });
 }
-one("#mark-start").addEventListener("click", () => {
-  selection = [wanted, Math.max(wanted, ...(selection ?? []))];
-  redraw();
-});
-one("#mark-end").addEventListener("click", () => {
-  selection = [Math.min(wanted, ...(selection ?? [])), wanted];
-  redraw();
-});
+one("#mark-start").addEventListener("click", () => select((row) => [row, Math.max(row, ...(selection ?? []))]));
+one("#mark-end").addEventListener("click", () => select((row) => [Math.min(row, ...(selection ?? [])), row]));
+dropButton.addEventListener("click", () => select(null));
 
 /** @param {string} address */
 const rowIn = (address) => Number.parseInt(address.split("#")[1]);

@@ -18,13 +18,22 @@ function showCount() {
   all.indeterminate = count > 0 && !all.checked;
 }
 
+/**
+ * Only keys scroll. Under a pointer, the row would move between the press and the release, and lose the click.
+ * @param {number} index
+ */
+function moveTo(index) {
+  current = Math.max(0, Math.min(boxes.length - 1, index));
+  boxes[current].focus();
+  boxes[current].closest("[data-item]")?.scrollIntoView({ block: "nearest" });
+}
+
 all.addEventListener("change", () => {
   for (const box of boxes) box.checked = all.checked;
   showCount();
 });
 
 boxes.forEach((box, index) => {
-  box.addEventListener("focus", () => box.closest("[data-item]")?.scrollIntoView({ block: "nearest" }));
   box.addEventListener("click", (event) => {
     if (event.shiftKey && current >= 0) {
       for (const between of boxes.slice(Math.min(current, index), Math.max(current, index))) between.checked = box.checked;
@@ -46,8 +55,7 @@ document.addEventListener("keydown", (event) => {
   if (isTyping(event)) return;
   const step = { j: 1, n: 1, k: -1 }[event.key];
   if (step) {
-    current = Math.max(0, Math.min(boxes.length - 1, current + step));
-    boxes[current].focus();
+    moveTo(current + step);
   } else if (event.key === "x") {
     boxes[current]?.click();
   } else if (event.key === "Enter" && event.target === boxes[current]) {
@@ -61,7 +69,6 @@ const position = sessionStorage.getItem(positionKey);
 if (position !== null) {
   sessionStorage.removeItem(positionKey);
   form.reset();
-  current = Math.min(Number(position), boxes.length - 1);
-  boxes[current].focus();
+  moveTo(Number(position));
 }
 showCount();

@@ -1,6 +1,7 @@
 // Counts what the edited thresholds would move, a batch of sessions at a time, and only then lets them be applied.
 
-import { one, post } from "./forms.js";
+import { one, overruleButton, post, showProblem } from "./forms.js";
+import { hold } from "./holding.js";
 
 const PAUSE_MS = 400;
 /** @type {HTMLFormElement} */
@@ -10,7 +11,31 @@ const apply = one("#apply");
 /** @type {HTMLProgressElement} */
 const progress = one("progress", form);
 const [table, verdict] = [one("table", form), one("#verdict")];
+const settings = /** @type {(HTMLInputElement | HTMLSelectElement)[]} */ ([...form.querySelectorAll(".fields :is(input, select)")]);
 let edition = 0;
+
+/** @param {HTMLInputElement | HTMLSelectElement} field */
+function isEdited(field) {
+  return field instanceof HTMLSelectElement ? !field.selectedOptions[0].defaultSelected : field.value !== field.defaultValue;
+}
+
+/**
+ * Take over the values that another curator saved, keep this one's edits on top of them, and count again.
+ * @param {{resend: {seen: string[]}}} refusal
+ */
+function catchUp({ resend: { seen: [seen] } }) {
+  one("[name=seen]", form).setAttribute("value", seen);
+  const present = JSON.parse(seen);
+  for (const field of settings) {
+    const value = `${present[field.name] ?? ""}`;
+    const shown = isEdited(field) ? field.value : value;
+    if (field instanceof HTMLInputElement) field.defaultValue = value;
+    else for (const option of field.options) option.defaultSelected = option.value === value;
+    field.value = shown;
+  }
+  for (const cell of table.querySelectorAll(".now")) cell.textContent = "";
+  preview();
+}
 
 /**
  * @param {string} text
@@ -37,13 +62,14 @@ function showMoves(totals) {
 
 async function preview() {
   const own = ++edition;
-  apply.disabled = table.hidden = progress.hidden = true;
+  hold([apply, overruleButton], "uncounted", true);
+  table.hidden = progress.hidden = true;
+  say("Counting…");
   await new Promise((resume) => setTimeout(resume, PAUSE_MS));
   if (own !== edition) return;
-  if ([...form.querySelectorAll("input")].every((field) => field.value === field.defaultValue)) {
+  if (!settings.some(isEdited)) {
     return say("These are the thresholds in force.");
   }
-  say("Counting…");
   progress.value = 0;
   progress.hidden = false;
   const fields = new FormData(form);
@@ -58,12 +84,21 @@ async function preview() {
     fields.set("after", reply.after);
   } while (reply.after);
   progress.hidden = true;
+  if (reply.resend) {
+    showProblem(reply, null);
+    return catchUp(reply);
+  }
   if (reply.error) return say(reply.error, "notice bad");
   const change = (totals["gained:usable"] ?? 0) - (totals["lost:usable"] ?? 0);
   const amount = `${Math.abs(change).toLocaleString("en")} ${change > 0 ? "more" : "fewer"}`;
   say(change ? `Usable frames: ${amount}.` : "The number of usable frames would stay the same.", "notice info");
-  apply.disabled = false;
+  hold([apply, overruleButton], "uncounted", false);
 }
 
+// A field that was left alone is not sent, so it cannot undo what someone else saved.
+form.addEventListener("formdata", ({ formData }) => {
+  for (const field of settings) if (!isEdited(field)) formData.delete(field.name);
+});
+form.addEventListener("overtaken", (event) => catchUp(/** @type {CustomEvent} */ (event).detail));
 form.addEventListener("input", preview);
 form.addEventListener("reset", preview);

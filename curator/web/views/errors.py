@@ -50,12 +50,10 @@ def explain(error: Exception) -> ResponseReturnValue:
         case _:
             log.exception("A curator's page failed")
             status, message = 500, "The server's log has the details. Try again."
+    if wants_json() and isinstance(error, Overtaken) and error.resend:
+        return {"error": message, "headline": error.headline, "changes": error.changes, "resend": error.resend}, status
     if wants_json():
-        return {
-            "error": message.replace("`", ""),
-            "fields": invalid_fields(error),
-            "can_overrule": isinstance(error, Overtaken),
-        }, status
+        return {"error": message.replace("`", ""), "fields": invalid_fields(error)}, status
     return render("error", title=TITLES.get(status, "That did not work"), message=masked(message, is_free=True)), status
 
 

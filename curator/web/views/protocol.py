@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from gazehatch.curator import services
 from gazehatch.curator.web.blueprint import STUDY, done, pages, render, workspace
-from gazehatch.curator.web.protocol_form import fields_of, read_form, sections_of, seen_in
+from gazehatch.curator.web.protocol_form import fields_of, read_form, sections_of
 from gazehatch.curator.web.wording import explained, setting_title
 from gazehatch.schemas.errors import BadInput, Conflict
 from gazehatch.schemas.protocol import Protocol
@@ -36,7 +36,7 @@ def protocol_preview(study_id: int) -> dict[str, object]:
 
 @pages.post(f"{STUDY}/protocol")
 def save_protocol(study_id: int) -> ResponseReturnValue:
-    revision = services.protocols.revise(workspace(), study_id, _confirmed_edit, seen=seen_in(request.form))
+    revision = services.protocols.revise(workspace(), study_id, _confirmed_edit, seen=request.form["seen"])
     return done("Nothing was changed." if revision.after == revision.before else f"Saved as version {revision.number}.")
 
 

@@ -1,23 +1,16 @@
-"""The queue, its sessions and contact sheets, and deciding from any page."""
+"""The queue, its sessions and contact sheets."""
 
 from flask import Response, g, request
-from flask.typing import ResponseReturnValue
-from flask_login import current_user
 
-from gazehatch.curator.services import listings, review, sessions, sheets
+from gazehatch.curator.services import decision_log, listings, sessions, sheets
 from gazehatch.curator.services.queue import Queue, queue_page
-from gazehatch.curator.services.subjects import Subject
-from gazehatch.curator.web.blueprint import ROW_ID, STUDY, done, enter_study, page_number, pages, render, workspace
+from gazehatch.curator.web.blueprint import ROW_ID, STUDY, enter_study, page_number, pages, render, workspace
 from gazehatch.curator.web.downloads import csv_download
 from gazehatch.curator.web.masking import masked
-from gazehatch.schemas.contract import validating
-from gazehatch.schemas.errors import BadInput
 
 SESSION = "/sessions/<session_id>"
-# More than any page sends. They bound the work that one request can ask for.
+# More than any page sends. It bounds the work that one request can ask for.
 MAX_TERMS = 50
-MAX_SUBJECTS = 300
-MAX_VERDICTS = 2
 
 
 @pages.get(f"{STUDY}/queue")
@@ -33,7 +26,7 @@ def sessions_csv(study_id: int) -> Response:
 
 @pages.get(f"{STUDY}/decisions.csv")
 def decisions_csv(study_id: int) -> Response:
-    return csv_download(f"{g.study.name} decisions", listings.decision_rows(workspace(), study_id))
+    return csv_download(f"{g.study.name} decisions", decision_log.decision_rows(workspace(), study_id))
 
 
 @pages.get(f"{STUDY}/flags/<flag>")
@@ -65,27 +58,6 @@ def eyes(session_id: str, row: int) -> Response:
 def shown_screen(session_id: str) -> Response:
     image = sessions.shown_screen_jpeg(workspace(), session_id, request.args.get("name", ""))
     return Response(image, mimetype="image/jpeg")
-
-
-@pages.post("/decisions")
-def add_decisions() -> ResponseReturnValue:
-    """`ruling` is `accept` or `reject`, with `:flag` to clear or raise a flag. A space separates two."""
-    form = request.form
-    if not 0 < len(form.getlist("target")) <= MAX_SUBJECTS:
-        raise BadInput(f"Select from 1 to {MAX_SUBJECTS} things to decide on.")
-    with validating("The selection"):
-        subjects = [Subject.model_validate_json(field) for field in form.getlist("target")]
-    words = [word.partition(":") for word in form["ruling"].split(maxsplit=MAX_VERDICTS - 1)]
-    verdicts = [(verdict, flag or None) for verdict, _, flag in words]
-    effect = review.decide(
-        workspace(), subjects, verdicts, by=current_user.name, note=form.get("note", ""), overrule="overrule" in form
-    )
-    return done(effect.message, undo=effect.decision_ids)
-
-
-@pages.post("/decisions/undo")
-def undo_decisions() -> ResponseReturnValue:
-    return done(review.undo(workspace(), request.form.getlist("decision", type=int), by=current_user.name).message)
 
 
 def _requested_queue(study_id: int) -> Queue:
