@@ -48,7 +48,9 @@ def from_rows(rows: Any) -> Columns:
     items = _values(rows)
     if all(isinstance(item, str) for item in items):
         return {ID: items}
-    parts = [from_rows(item) if isinstance(item, Iterable) else {ID: [item]} for item in items]
+    parts = [
+        from_rows(item) if isinstance(item, Iterable | pa.Table | pa.RecordBatch) else {ID: [item]} for item in items
+    ]
     if any(part.keys() != parts[0].keys() for part in parts):
         raise BadInput("The rows name frames in different ways. Give each of them a frame_id.")
     return {name: [value for part in parts for value in part[name]] for name in parts[0]}
@@ -155,5 +157,6 @@ def _clips(db: Session, session_id: str) -> tuple[str | None, dict[str, int], di
 
 def _frame_index(value: Any) -> int:
     if not isinstance(value, int | float) or value % 1:
-        raise BadInput(f"A frame's index is a whole number, and this one is {'empty' if value is None else value!r}.")
+        found = "empty" if value is None else f"{value!r:.60}"
+        raise BadInput(f"A frame's index is a whole number, and this one is {found}.")
     return int(value)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from gazehatch import api
+from gazehatch.api import review
 from gazehatch.curator.curation.decisions import decide, undo
 from gazehatch.curator.curation.precedence import accepted_and_rejected
 from gazehatch.curator.importers.ownership import fingerprint_of
@@ -72,6 +73,19 @@ def test_a_correction_and_its_reversal_each_stand(workspace, make_folder, what):
     before = contents(workspace)
     assert not api.import_recordings(workspace, corrected)[0].is_updated and contents(workspace) == before
     assert_sound(workspace)
+
+
+def test_a_decision_on_a_set_follows_a_correction_and_stays_one(workspace, make_folder):
+    original, corrected = make_folder(), make_folder()
+    describe(corrected, latency_ms=40)
+    (a,) = api.import_recordings(workspace, original)
+    effect = review.reject(workspace, [{"session": a.session, "clip": 0, "frame": frame} for frame in (0, 2)])
+    for folder in (corrected, original, corrected):
+        (last,) = api.import_recordings(workspace, folder)
+        assert standing(workspace) == whole(last, frames=[1, 3])
+    assert len(review.decided_frames(workspace, effect)) == 4
+    review.undo(workspace, effect)
+    assert standing(workspace) == whole(last)
 
 
 def test_corrected_conditions_change_in_place(gazehatch, workspace, folder):

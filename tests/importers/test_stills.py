@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from sqlalchemy import select
 
 from gazehatch import api
+from gazehatch.api import review
 from gazehatch.curator.importers import importer
 from gazehatch.curator.release.exports import export_session
 from gazehatch.curator.storage.workspace import Workspace
@@ -97,6 +98,17 @@ def test_rejections_follow_stills_into_several_sessions(gazehatch, workspace, ta
         db.add(Decision(**where, first_frame=2, last_frame=3, verdict="reject", decided_by="ann"))
     gazehatch("import", table(rows), *SCREEN, "--columns", "image=file,x=x,y=y,session=day")
     assert sorted(current(workspace).target_x_px) == [100, 101, 104, 105, 106]
+
+
+def test_a_decision_on_a_set_follows_its_stills_and_stays_one(gazehatch, workspace, table, rows):
+    gazehatch("import", table(rows), *SCREEN, *COLUMNS)
+    effect = review.reject(workspace, current(workspace).iloc[[1, 3, 4]])
+    for again, columns in ((rows[::-1], COLUMNS[1]), (rows, "image=file,x=x,y=y,session=day"), (rows, COLUMNS[1])):
+        gazehatch("import", table(again), *SCREEN, "--columns", columns)
+        assert sorted(current(workspace).target_x_px) == [100, 102, 105, 106]
+    review.undo(workspace, effect)
+    gazehatch("import", table(rows[::-1]), *SCREEN, *COLUMNS)
+    assert len(current(workspace)) == 7
 
 
 def test_an_export_keeps_each_stills_label(workspace, table, rows, tmp_path):
