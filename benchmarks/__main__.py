@@ -16,6 +16,7 @@ OTHERS = (
     "gaze_3d",
     "importing",
     "review",
+    "deciding",
     "release",
     "face_images",
     "withdrawal",

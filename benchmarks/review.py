@@ -118,14 +118,16 @@ def _add_session(rows: dict, models: dict, person: str, number: int, chance: ran
     old_device = original["setup"].device
     own = {"id": session, "session_id": session, "participant_id": person, "number": number % SESSIONS_EACH + 1}
     own |= {"standing": standing, "usable_share": chance.random()}
-    own["processed"] = original["processed"].model_copy(update={"participant": person, "session": session})
+    clips = [clip.model_copy(update={"id": f"{session}_{clip.ordinal}"}) for clip in original["processed"].clips]
+    names = {"participant": person, "session": session, "clips": clips}
+    own["processed"] = original["processed"].model_copy(update=names)
     own["tallies"] = {
         kind.replace(old_device, device): {key.replace(old_device, device): count for key, count in counts.items()}
         for kind, counts in models["session_tallies"][0]["tallies"].items()
     }
     for name in SESSION_TABLES:
-        for index, row in enumerate(models[name]):
-            rows[name].append(_copy(row, own | ({"id": f"{session}-{index}"} if name == "clips" else {})))
+        for row in models[name]:
+            rows[name].append(_copy(row, own | ({"id": f"{session}_{row['ordinal']}"} if name == "clips" else {})))
     if standing >= 3 and person != PERSON:
         decision = {"verdict": "accept", "note": "Looks fine", "decided_by": "owner"}
         rows["decisions"].append({"participant_id": person, "session_id": session, **decision})

@@ -31,4 +31,4 @@ class FrameSet(Document):
 
     @property
     def count(self) -> int:
-        return sum(bitmap.bit_count() for bitmap in self.bitmaps.values())
+        return int("".join(self.clips.values()), 16).bit_count()

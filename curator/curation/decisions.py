@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.flags import title_of
-from gazehatch.curator.curation.overruling import extent_of
 from gazehatch.curator.curation.precedence import FRAMES, scope_of
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput, Conflict, NotFound
@@ -82,6 +81,15 @@ def history(db: Session, participant_ids: Iterable[str]) -> Sequence[Decision]:
     return db.scalars(about_them.order_by(Decision.id.desc())).all()
 
 
+def disputing(db: Session, decision: Decision) -> Sequence[Decision]:
+    """The decisions in force, newest first, on everyone of whom another curator has said the opposite of this one."""
+    alike = Decision.undone_at.is_(None), Decision.flag.is_not_distinct_from(decision.flag)
+    opposed = Decision.verdict != decision.verdict, Decision.decided_by != decision.decided_by
+    people = select(Decision.participant_id).where(*alike, *opposed).correlate(None)
+    found = select(Decision).where(*alike, Decision.participant_id.in_(people))
+    return db.scalars(found.order_by(Decision.id.desc())).all()
+
+
 def touching(decisions: Iterable[Decision], participant_id: str, session_id: str | None) -> list[Decision]:
     """The decisions that bear on a session or, given none, on any session of the person."""
     return [
@@ -115,7 +123,9 @@ def frame_count(decisions: Sequence[Decision]) -> int | None:
     """How many frames these name, or None if any is on a whole clip or more."""
     if any(scope_of(each) != FRAMES for each in decisions):
         return None
-    return sum(bitmap.bit_count() for each in decisions for bitmap in extent_of(each).bitmaps.values())
+    return sum(
+        each.frames.count if each.frames else (each.last_frame or 0) - (each.first_frame or 0) + 1 for each in decisions
+    )
 
 
 def describe(decision: Decision, *other_parts: Decision) -> str:

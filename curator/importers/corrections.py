@@ -140,7 +140,7 @@ def _translate_stills(
         decided.difference_update(*map(hashes, holders[holders.index(holder) + 1 :]))
         fields = {name: getattr(each, name) for name in (*COPIED, "undone_at", "undone_by")}
         for clip in clips:
-            bitmap = to_bitmap([frame for frame, sha256 in enumerate(hashes(clip)) if sha256 in decided])
+            bitmap = to_bitmap([sha256 in decided for sha256 in hashes(clip)])
             if not each.frames:
                 for first, last in bit_ranges(bitmap):
                     yield Decision(**fields | {"first_frame": first, "last_frame": last}), clip.ordinal

@@ -7,16 +7,18 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.bitmaps import to_bitmap
+from gazehatch.curator.curation.bitmaps import to_bitmaps
 from gazehatch.curator.curation.decisions import require_range
 from gazehatch.curator.importers.csv_reader import MissingColumn, read_rows
 from gazehatch.curator.services.subjects import clip_ordinal
-from gazehatch.curator.storage.frame_ids import locate_frames
+from gazehatch.curator.storage.frame_ids import INDEX_DIGITS
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput, NotFound
 from gazehatch.schemas.frame_set import FrameSet, range_bits
@@ -24,11 +26,11 @@ from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.recordings import Clip, RecordingSession
 
 MAX_ROWS = 2_000_000
+CLIPS_A_QUERY = 5000
 ID = "frame_id"
+FRAME_ID = rf"^(?P<clip>\w+)-(?P<frame>[0-9]{{{INDEX_DIGITS},9}})$"
 RANGES, SINGLES = ("session", "clip", "first_frame", "last_frame"), ("session", "clip", "frame")
 LAYOUTS = ((ID,), RANGES, SINGLES)
-BARE_ID = re.compile(r'"?\w+-\d{6,}"?')
-"""How a file without a header begins."""
 NEEDS = "the column frame_id, or else session and clip with either frame or first_frame and last_frame"
 
 Columns = dict[str, list[Any]]
@@ -41,16 +43,14 @@ def from_rows(rows: Any) -> Columns:
     """Takes an Arrow or pandas table, a column of IDs, or a list of IDs, dicts or tables."""
     if isinstance(rows, pa.Table | pa.RecordBatch):
         return {name: rows[name].to_pylist() for name in _layout(rows.column_names, "The table")}
-    if hasattr(rows, "reset_index") and rows.index.name == ID and ID not in getattr(rows, "columns", ()):
+    if hasattr(rows, "columns") and ID not in rows.columns and getattr(getattr(rows, "index", None), "name", "") == ID:
         return {ID: rows.index.tolist()}
     if hasattr(rows, "columns") or isinstance(rows, Mapping):
         return {name: _values(rows[name]) for name in _layout(list(getattr(rows, "columns", rows)), "The table")}
     items = _values(rows)
-    if all(isinstance(item, str) for item in items):
+    if not any(map(_is_table, items)):
         return {ID: items}
-    parts = [
-        from_rows(item) if isinstance(item, Iterable | pa.Table | pa.RecordBatch) else {ID: [item]} for item in items
-    ]
+    parts = [from_rows(item) for item in items]
     if any(part.keys() != parts[0].keys() for part in parts):
         raise BadInput("The rows name frames in different ways. Give each of them a frame_id.")
     return {name: [value for part in parts for value in part[name]] for name in parts[0]}
@@ -68,7 +68,7 @@ def from_file(path: Path) -> Columns:
         except (pa.ArrowInvalid, OSError) as error:
             raise BadInput(f"{path.name} is not a whole Parquet file: {error}") from error
     words = start.decode("utf-8-sig", "replace").split()
-    if words and all(map(BARE_ID.fullmatch, words[:2])):
+    if words and all(re.match(FRAME_ID, word.strip('"')) for word in words[:2]):
         return {ID: [row.cells["#1"] for row in read_rows(path, ["#1"], [])]}
     try:
         return {ID: [row.cells[ID] for row in read_rows(path, [ID], [])]}
@@ -107,24 +107,45 @@ def _layout(names: Sequence[Any], source: str) -> tuple[str, ...]:
     raise BadInput(f"{source} needs {NEEDS}. It has: {', '.join(map(str, names[:20])) or 'no column'}.")
 
 
+def _is_table(item: Any) -> bool:
+    return not isinstance(item, str | bytes) and isinstance(item, Iterable | pa.Table | pa.RecordBatch)
+
+
 def _values(column: Any) -> list[Any]:
     if isinstance(column, pa.Array | pa.ChunkedArray):
         return column.to_pylist()
+    if isinstance(column, str):
+        return [column]
     values = column.tolist() if hasattr(column, "tolist") else column
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
+    return list(values) if _is_table(values) else [values]
 
 
 def _locate_ids(db: Session, ids: Sequence[Any]) -> tuple[Bitmaps, list[str]]:
     for number, each in enumerate(ids, 1):
         if not (each and isinstance(each, str)):
             raise BadInput(f"Row {number} has {each!r:.60} where a frame_id belongs.")
-    found, frames = locate_frames(db, ids), defaultdict(list)
-    for position in found.values():
-        frames[position[:3]].append(position.frame)
+    # What is no ID is read as one of no clip.
+    parts = pc.extract_regex(pa.array(ids, pa.string()), FRAME_ID)
+    clip_ids = pc.struct_field(parts, "clip").fill_null("")
+    frames = pc.struct_field(parts, "frame").fill_null("0").cast(pa.int64()).to_numpy()
+    clips = _current_clips(db, pc.unique(clip_ids).to_pylist())
+    which = pc.index_in(clip_ids, pa.array([clip[0] for clip in clips], pa.string())).fill_null(len(clips)).to_numpy()
+    frame_counts = np.array([*(clip[-1] for clip in clips), 0])
+    is_known = frames < frame_counts[which]
     bitmaps: Bitmaps = defaultdict(dict)
-    for (participant, session, ordinal), own in frames.items():
-        bitmaps[participant, session][ordinal] = to_bitmap(own)
-    return bitmaps, [each for each in ids if each not in found]
+    packed = to_bitmaps(which[is_known], frames[is_known], frame_counts[:-1])
+    for (_, participant, session, ordinal, _), bitmap in zip(clips, packed, strict=True):
+        if bitmap:
+            bitmaps[participant, session][ordinal] = bitmap
+    return bitmaps, [ids[row] for row in np.flatnonzero(~is_known)]
+
+
+def _current_clips(db: Session, clip_ids: Sequence[str]) -> list[Any]:
+    """Decisions name a clip by its ordinal, so the frames of one that was recorded again must not stand for the new."""
+    clips = select(Clip.id, RecordingSession.participant_id, Clip.session_id, Clip.ordinal, Clip.frame_count)
+    clips = clips.join(Clip.session).where(~Clip.replaced)
+    batches = (clip_ids[start : start + CLIPS_A_QUERY] for start in range(0, len(clip_ids), CLIPS_A_QUERY))
+    return [row for batch in batches for row in db.connection().execute(clips.where(Clip.id.in_(batch))).all()]
 
 
 def _locate_ranges(db: Session, columns: Columns) -> tuple[Bitmaps, list[str]]:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from gazehatch.curator.curation import decisions
 from gazehatch.curator.curation.flags import meanings as meanings
 from gazehatch.curator.curation.flags import title_of as title_of
-from gazehatch.curator.services.conflicts import Histories, require_agreement, require_seen
+from gazehatch.curator.services.conflicts import require_agreement, require_seen
 from gazehatch.curator.services.effects import Effect as Effect
 from gazehatch.curator.services.effects import count_usable, effect_of
 from gazehatch.curator.services.frame_lists import Columns, decision_parts
@@ -63,7 +63,7 @@ def decide(
     is_checked = not overrule and any(subject.seen is None for subject in subjects)
 
     def change(db: Session) -> list[Decision]:
-        earlier = _histories(db, wanted)
+        earlier = decisions.by_participant(decisions.history(db, (each.participant_id for each in subjects)))
         require_seen(earlier, subjects)
         saved = [decisions.decide(db, decision) for decision in wanted]
         if is_checked:
@@ -90,7 +90,7 @@ def decide_on_frames(
 
     def change(db: Session) -> Sequence[Decision]:
         if not overrule:
-            require_agreement(_histories(db, parts), parts)
+            require_agreement(decisions.by_participant(decisions.disputing(db, parts[0])), parts)
         return decisions.decide_as_one(db, parts)
 
     effect = _take_effect(workspace, parts, change)
@@ -113,10 +113,6 @@ def _fields(verdict: str, flag: str | None, note: str, by: str) -> dict[str, str
     if verdict not in ("accept", "reject"):
         raise BadInput("A decision either accepts or rejects.")
     return {"verdict": verdict, "flag": flag, "note": note.strip(), "decided_by": by}
-
-
-def _histories(db: Session, wanted: Sequence[Decision]) -> Histories:
-    return decisions.by_participant(decisions.history(db, (each.participant_id for each in wanted)))
 
 
 def _take_effect(

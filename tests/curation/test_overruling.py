@@ -2,10 +2,11 @@
 
 from datetime import datetime
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazehatch.curator.curation.bitmaps import to_bitmap, to_mask
+from gazehatch.curator.curation.bitmaps import to_bitmap, to_bitmaps, to_mask
 from gazehatch.curator.curation.decisions import changes_in_order
 from gazehatch.curator.curation.overruling import remainder
 from gazehatch.curator.curation.precedence import accepted_and_rejected
@@ -40,7 +41,8 @@ def test_the_rejected_frames_are_what_remains_of_the_rejections(choices):
 
 @given(st.sets(st.integers(0, 70)))
 def test_a_bitmap_holds_its_frames(frames):
-    bitmap = to_bitmap(list(frames))
+    bitmap, indices = to_bitmap([frame in frames for frame in range(71)]), np.array([*frames], int)
+    assert to_bitmaps(np.ones_like(indices), indices, np.array([8, 71, 0])) == [0, bitmap, 0]
     assert set(to_mask(bitmap, 71).nonzero()[0]) == frames
     assert {frame for first, last in bit_ranges(bitmap) for frame in range(first, last + 1)} == frames
 

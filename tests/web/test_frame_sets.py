@@ -126,7 +126,8 @@ def test_a_bad_list_says_why_and_saves_nothing(workspace, scattered, gazehatch, 
     assert "give no session" in gazehatch("review", "reject", session, "--from", path, fails=True).err
     assert "no file" in gazehatch("review", "accept", "--from", tmp_path, fails=True).err
     assert "Say what to decide on" in gazehatch("review", "accept", fails=True).err
-    for rows in (None, [], scattered[:0], scattered[["frame"]], [good, None], 3, [b"x"], scattered.usable):
+    mask = scattered.set_index("frame_id").usable
+    for rows in (None, [], scattered[:0], scattered[["frame"]], [good, None], 3, [b"x"], mask):
         with pytest.raises(BadInput):
             gh.reject(workspace, rows)
     with pytest.raises(BadInput, match="cannot be cleared"):
