@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveFloat, RootModel
 
-from gazehatch.curator.importers.csv_reader import MAX_CSV_BYTES
+from gazehatch.curator.csv_reader import MAX_CSV_BYTES
 from gazehatch.curator.importers.file_names import FileFinder
 from gazehatch.curator.importers.importer import Importer, ImportOptions, Recording, still_clips
 from gazehatch.curator.importers.targets import unlabel_outside

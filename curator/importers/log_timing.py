@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazehatch.curator.importers.csv_reader import normal_name
+from gazehatch.curator.csv_reader import normal_name
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.rig import TimeUnit
 

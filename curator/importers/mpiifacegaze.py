@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from gazehatch.curator.csv_reader import read_rows
 from gazehatch.curator.geometry.screen import camera_on_screen_mm
-from gazehatch.curator.importers.csv_reader import read_rows
 from gazehatch.curator.importers.file_names import FileFinder
 from gazehatch.curator.importers.importer import Importer, ImportOptions, Recording, still_clips
 from gazehatch.curator.importers.targets import unlabel_outside

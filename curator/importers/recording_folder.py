@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, get_args
 
-from gazehatch.curator.importers.csv_reader import CsvRow, normal_name, read_rows
+from gazehatch.curator.csv_reader import CsvRow, normal_name, read_rows
 from gazehatch.curator.importers.file_names import FileFinder, folded
 from gazehatch.curator.importers.importer import (
     Importer,

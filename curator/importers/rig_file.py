@@ -14,7 +14,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from gazehatch.curator.importers.csv_reader import CsvRow, normal_name, read_rows
+from gazehatch.curator.csv_reader import CsvRow, normal_name, read_rows
 from gazehatch.curator.importers.file_names import as_spelt, folded
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput, NotFound

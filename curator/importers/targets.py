@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from gazehatch.curator.importers.csv_reader import CsvRow, read_rows
+from gazehatch.curator.csv_reader import CsvRow, read_rows
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.rig import Rig, Units

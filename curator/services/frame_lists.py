@@ -14,9 +14,9 @@ import pyarrow.parquet as pq
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from gazehatch.curator.csv_reader import MissingColumn, read_rows
 from gazehatch.curator.curation.bitmaps import to_bitmaps
 from gazehatch.curator.curation.decisions import require_range
-from gazehatch.curator.importers.csv_reader import MissingColumn, read_rows
 from gazehatch.curator.services.subjects import clip_ordinal
 from gazehatch.curator.storage.frame_ids import INDEX_DIGITS
 from gazehatch.schemas.counting import counted
@@ -28,7 +28,7 @@ from gazehatch.schemas.tables.recordings import Clip, RecordingSession
 MAX_ROWS = 2_000_000
 CLIPS_A_QUERY = 5000
 ID = "frame_id"
-FRAME_ID = rf"^(?P<clip>\w+)-(?P<frame>[0-9]{{{INDEX_DIGITS},9}})$"
+FRAME_ID = rf"^(?P<clip>\w+)-(?P<frame>[0-9]{{{INDEX_DIGITS}}}|[1-9][0-9]{{{INDEX_DIGITS},8}})$"
 RANGES, SINGLES = ("session", "clip", "first_frame", "last_frame"), ("session", "clip", "frame")
 LAYOUTS = ((ID,), RANGES, SINGLES)
 NEEDS = "the column frame_id, or else session and clip with either frame or first_frame and last_frame"

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazehatch.curator.importers.csv_reader import read_rows
+from gazehatch.curator.csv_reader import read_rows
 from gazehatch.curator.importers.recording_folder import read_folder
 from gazehatch.schemas.errors import BadInput
 from tests.fixtures.damage import damage

@@ -111,6 +111,7 @@ def test_a_bad_list_says_why_and_saves_nothing(workspace, scattered, gazehatch, 
     ranges = f"session,clip,first_frame,last_frame\n{session},0,1,2\n{session},"
     for content, message in (
         (f"frame_id\n{good}\n{good[:-6]}000999", "lacks the frames of 1 row, such as"),
+        (f"frame_id\n{good}0", "is this the right workspace"),
         ("frame_id,error\n,3", "Row 1 has '' where a frame_id belongs"),
         ("frame_id\n", "no rows"),
         ("id\n1", "no column frame_id"),

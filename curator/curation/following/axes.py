@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy  # Loads `ndimage` on first use, which spares the commands that judge nothing.
 
 from gazehatch.curator.curation.following.gains import LEAST_GAIN, UNKNOWN_SCALE, USUAL_GAIN, Gains, fit_gains
 from gazehatch.curator.curation.following.samples import MESH, SAMPLE_MS, Series
@@ -94,5 +94,5 @@ def _wander_deg(samples: Series, axis: int) -> float:
     counts = np.diff(starts := resting.clip_starts, append=len(resting))
     values -= np.repeat(np.add.reduceat(values, starts, axis=1) / counts, counts, axis=1)
     gaze, causes = values[0], values[1:].T
-    wander = median_filter(gaze - causes @ np.linalg.lstsq(causes, gaze)[0], WANDER_MEDIAN_SAMPLES)
+    wander = scipy.ndimage.median_filter(gaze - causes @ np.linalg.lstsq(causes, gaze)[0], WANDER_MEDIAN_SAMPLES)
     return float(np.ptp(np.quantile(wander, [0.25, 0.75])))

@@ -12,7 +12,7 @@ from gazehatch.baselines.report import BaselineReport
 from gazehatch.baselines.scoring.frames import ANGLE_COLUMNS, PREDICTED_COLUMNS, labelled, scored_columns, scored_frames
 from gazehatch.baselines.scoring.gaze_report import describe_gaze
 from gazehatch.baselines.scoring.sight_lines import SightLines, Space
-from gazehatch.curator.importers.csv_reader import normal_name, read_rows
+from gazehatch.curator.csv_reader import normal_name, read_rows
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput
 

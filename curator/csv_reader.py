@@ -124,6 +124,8 @@ def _numbered_columns(file_name: str, file: TextIO, wanted: Sequence[str]) -> He
 
 def _read_cells(file_name: str, reader: Any, header: Header) -> Iterator[CsvRow]:
     names = {name: normal_name(name) for name in header.positions}
+    first = next(iter(names))
+    telltale = names[first].rpartition("_")[2]
     for cells in reader:
         cells = [cell.strip() for cell in cells]
         if not any(cells):
@@ -133,8 +135,9 @@ def _read_cells(file_name: str, reader: Any, header: Header) -> Iterator[CsvRow]
             raise BadInput(f"{file_name}, line {line}: there are more cells than columns. Is a decimal comma unquoted?")
         cells += [""] * (header.width - len(cells))
         named = {name: cells[at] for name, at in header.positions.items()}
-        # Joined files repeat their header.
-        if not (header.line and all(normal_name(cell) == names[name] for name, cell in named.items())):
+        # Joined files repeat their header. The quick look comes first, since comparing names would double the time.
+        may_be_header = header.line and (telltale in named[first].lower() or not named[first].isascii())
+        if not (may_be_header and all(normal_name(cell) == names[name] for name, cell in named.items())):
             yield CsvRow(line, named)
 
 
