@@ -9,6 +9,7 @@ from sqlalchemy import func, select, text, update
 
 from gazehatch import api
 from gazehatch.curator.pipeline.stages import stage_graph
+from gazehatch.curator.storage import migrating
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.tables.base import now
 from gazehatch.schemas.tables.recordings import Artifact, Clip
@@ -30,7 +31,7 @@ BEFORE_ARTIFACTS = """
 
 
 @pytest.fixture
-def stored_by_3_2(workspace, simulated_recording):
+def stored_by_3_2(workspace, simulated_recording, tmp_path, monkeypatch):
     """The workspace's folder, laid out as revision 0006 had it, and its frames."""
     api.import_recordings(workspace, simulated_recording)
     api.process(workspace)
@@ -54,6 +55,10 @@ def stored_by_3_2(workspace, simulated_recording):
         db.execute(text("UPDATE sessions SET processed = :result"), {"result": json.dumps(result | {"format": 1})})
         for statement in BEFORE_ARTIFACTS.split(";"):
             db.execute(text(statement))
+    # Only revision 0007 was taken back, so the later ones must not run again.
+    later = [entry.name for entry in (migrating.MIGRATIONS / "versions").iterdir() if "0008" < entry.name < "9"]
+    folder = shutil.copytree(migrating.MIGRATIONS, tmp_path / "migrations", ignore=shutil.ignore_patterns(*later))
+    monkeypatch.setattr(migrating, "MIGRATIONS", folder)
     return workspace.root, rows
 
 

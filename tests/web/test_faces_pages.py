@@ -30,9 +30,8 @@ def test_a_curator_edits_the_datasheet_and_sees_a_persons_choice(simulated_study
     page.fill("[name='dataset.authors']", "Family, Given Names\n\nSight and Sound Lab\n")
     page.fill("[name='dataset.purpose']", "To test trackers")
     page.fill("[name='dataset.year']", "2031")
-    with page.expect_response(lambda response: response.request.method == "POST" and "preview" not in response.url):
-        page.get_by_role("button", name="Save protocol").click()
-    page.goto("studies/1/protocol")
+    page.get_by_role("button", name="Save protocol").click()
+    expect(page.locator(".toast")).to_contain_text("Saved")
     expect(page.locator("[name='dataset.authors']")).to_have_value("Family, Given Names\nSight and Sound Lab")
     with simulated_study.writing() as db:
         version, person = newest_version(db, 1), db.scalar(select(Participant).filter_by(audience="public"))

@@ -24,7 +24,7 @@ def test_an_account_named_with_a_stray_space_can_sign_in(gazehatch, sign_in, mon
         monkeypatch.setattr("sys.stdin", io.StringIO(PASSWORD))
         gazehatch("review", "accounts", "add", "ana ")
     else:
-        sign_in().post("accounts", name="ana ", password=PASSWORD)
+        sign_in().post("accounts", name="ana ", role="curator", password=PASSWORD, again=PASSWORD)
     sign_in(None).post("login", status=302, name="ana ", password=PASSWORD)
 
 
