@@ -1,6 +1,7 @@
 """Reading, previewing and revising a study's protocol."""
 
 import hashlib
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +12,18 @@ from sqlalchemy.orm import Session
 
 from gazehatch.curator import services
 from gazehatch.curator.protocols.files import keep_unstated_thresholds
+from gazehatch.curator.protocols.merging import differences, merge_edits
 from gazehatch.curator.protocols.model import complete_protocol
 from gazehatch.curator.storage.studies import current_protocol, newest_version, revise_protocol
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.curator.tasks import shows_screenshots
+from gazehatch.schemas.document import Document
 from gazehatch.schemas.errors import BadInput, Overtaken
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.tables.studies import Participant, ProtocolVersion
+
+LONGEST_VALUES = 120
+"""Characters of a setting's old and new value that a warning has room for."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +54,23 @@ def revise(
     edit: Callable[[Protocol], Protocol],
     *,
     seen: str | None = None,
+    opened: str | None = None,
     may_change_thresholds: bool = False,
 ) -> Revision:
-    """Replace the protocol by `edit(present)`. `seen` is the fingerprint of the protocol that the curator edited."""
+    """Replace the protocol by `edit(present)`. Refused unless `seen` is the present one's fingerprint, or None.
+
+    `opened` is the `snapshot` that the curator edited. What others changed since then is kept where the edit left it.
+    """
     with workspace.writing() as db:
         before = complete_protocol(current_protocol(db, study_id))
-        require_unchanged(before, seen)
-        after = _merged(edit(before), before, may_change_thresholds)
+        base = complete_protocol(Protocol.from_stored(read_snapshot(opened))) if opened else before
+        if seen not in (None, fingerprint(before)):
+            changes = tell_changes(base.model_dump(mode="json"), before)
+            headline = "Nothing of yours was saved. Someone changed the protocol since you opened this page:"
+            raise Overtaken(headline, changes, {"seen": [fingerprint(before)]})
+        after = _merged(edit(base), base, may_change_thresholds)
+        if fingerprint(base) != fingerprint(before):
+            after = merge_edits(base, after, before)
         return Revision(update_protocol(db, study_id, after).number, before, after)
 
 
@@ -114,11 +130,25 @@ def fingerprint(settings: BaseModel) -> str:
     return hashlib.sha256(settings.model_dump_json().encode()).hexdigest()
 
 
-def require_unchanged(settings: BaseModel, seen: str | None) -> None:
-    """Refuse to overwrite another curator's change, unless `seen` is None."""
-    if seen not in (None, fingerprint(settings)):
-        headline = "Someone changed these settings since you opened this page. Nothing of yours was saved."
-        raise Overtaken(headline, resend={"seen": [fingerprint(settings)]})
+def snapshot(settings: Document) -> str:
+    """For a page to send back, so that it can be told what has changed since."""
+    return json.dumps(settings.to_stored())
+
+
+def read_snapshot(text: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(text))
+    except (ValueError, TypeError) as error:
+        raise BadInput("This page is out of date, so nothing was changed. Reload it.") from error
+
+
+def tell_changes(before: dict[str, Any], present: BaseModel) -> list[str]:
+    """A line for each setting that differs. A long value is left out."""
+    lines = []
+    for name, *values in differences(before, present.model_dump(mode="json")):
+        old, new = (json.dumps(value, ensure_ascii=False) for value in values)
+        lines.append(f"{name} from {old} to {new}" if len(old + new) <= LONGEST_VALUES else f"{name} was edited")
+    return lines
 
 
 def _merged(edited: Protocol, present: Protocol, may_change_thresholds: bool) -> Protocol:

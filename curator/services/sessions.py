@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow.compute as pc
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
@@ -15,6 +16,7 @@ from gazehatch.curator.curation.judged import Judgement, SessionRecord, judged_f
 from gazehatch.curator.curation.losses import count_losses
 from gazehatch.curator.curation.player import player_data
 from gazehatch.curator.curation.player_images import image_bundle, tiles
+from gazehatch.curator.curation.precedence import accepted_and_rejected, is_on_whole
 from gazehatch.curator.curation.summary import assess, review_status_of
 from gazehatch.curator.services.decision_log import logged
 from gazehatch.curator.services.queue import Queue, given_names
@@ -110,6 +112,8 @@ def _assessment(workspace: Workspace, record: SessionRecord, session: RecordingS
     frames, status = judgement.frames, review_status_of(record, judgement)
     person_verdicts = [each.verdict for each in record.decisions if not (each.session_id or each.flag)]
     usable = pc.sum(frames["usable"]).as_py()
+    player = player_data(record.processed, frames, session.screens)
+    player["marks"] += _accepted_lane(record, frames["rejected"].to_numpy())
     return {
         "status": status.name_with(usable),
         "standing": status.name,
@@ -123,9 +127,15 @@ def _assessment(workspace: Workspace, record: SessionRecord, session: RecordingS
         "clearable": clearable_flags(),
         "first_frame": frames.slice(0, 1).to_pylist()[0],
         "setup": record.processed.setup,
-        "player": player_data(record.processed, frames, session.screens)
-        | {"stamp": _result_stamp(record.processed), "chunk_frames": CHUNK_FRAMES},
+        "player": player | {"stamp": _result_stamp(record.processed), "chunk_frames": CHUNK_FRAMES},
     }
+
+
+def _accepted_lane(record: SessionRecord, rejected: np.ndarray) -> list[dict[str, Any]]:
+    """For the timeline: the clips and frames that were accepted by themselves, if any."""
+    accepted, _ = accepted_and_rejected(record.processed, (each for each in record.decisions if not is_on_whole(each)))
+    rows = (accepted & ~rejected).astype(int).tolist()
+    return [{"name": "accepted", "title": "Accepted", "rows": rows, "expected": True}] if any(rows) else []
 
 
 def _ways_to_accept(workspace: Workspace, record: SessionRecord, judgement: Judgement) -> list[tuple[str | None, int]]:

@@ -1,6 +1,5 @@
 """Counting the frames that other thresholds would move, and applying them."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -14,10 +13,10 @@ from gazehatch.curator.curation.judged import judged_frames, load_sessions
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.protocols.model import changed_thresholds, complete_protocol
-from gazehatch.curator.services.protocols import update_protocol
+from gazehatch.curator.services.protocols import read_snapshot, tell_changes, update_protocol
 from gazehatch.curator.storage.studies import current_protocol
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.schemas.errors import BadInput, Conflict, Overtaken
+from gazehatch.schemas.errors import Conflict, Overtaken
 from gazehatch.schemas.protocol import Thresholds
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.summaries import SessionSummary
@@ -123,14 +122,6 @@ def apply(
 
 
 def _require_seen(present: Thresholds, seen: str | None) -> None:
-    if seen is None:
-        return
-    try:
-        before = dict(json.loads(seen))
-    except (ValueError, TypeError) as error:
-        raise BadInput("This page is out of date, so nothing was changed. Reload it.") from error
-    values = present.model_dump(mode="json")
-    changes = [f"{name} from {before.get(name)} to {now}" for name, now in values.items() if before.get(name) != now]
-    if changes:
+    if seen is not None and (changes := tell_changes(read_snapshot(seen), present)):
         headline = "Nothing of yours was applied. Someone changed these thresholds since you opened this page:"
         raise Overtaken(headline, changes, {"seen": [present.model_dump_json()]})

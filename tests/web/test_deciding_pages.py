@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from gazehatch.curator.services import thresholds
+from gazehatch.curator.services import protocols, thresholds
 from tests.web.test_player import at_row, decisions
 
 DOUBLE_CLICK_MS = 350
@@ -61,6 +61,22 @@ def test_saving_thresholds_anyway_keeps_the_others_and_counts_again(sessions, op
     lost = before - thresholds.present_counts(workspace, 1)[1]["usable"]
     assert first_count != shown == f"Usable frames: {lost} fewer."
     assert "to 0.61" in warning and "to 700" in warning
+
+
+def test_saving_a_protocol_anyway_keeps_what_the_other_curator_changed(open_app, gazehatch, workspace):
+    gazehatch("study", "create", "pilot")
+    mine, theirs = (open_app("studies/1/protocol") for _ in range(2))
+    for name, value in (("consent.contact", "lab@example.org"), ("title", "Theirs")):
+        theirs.fill(f"[name='{name}']", value)
+    theirs.click("text=Save protocol")
+    expect(theirs.locator(".toast")).to_be_visible()
+    mine.fill("[name=title]", "Mine")
+    mine.click("text=Save protocol")
+    expect(mine.locator("#problem li")).to_have_text([re.compile('title .* "Theirs"'), re.compile("consent.contact")])
+    mine.click("text=Save mine anyway")
+    expect(mine.locator(".toast")).to_be_visible()
+    present = protocols.current(workspace, 1)
+    assert (present.title, present.consent.contact) == ("Mine", "lab@example.org")
 
 
 def test_a_second_click_does_not_reject_the_next_session(session, open_app, workspace):
@@ -146,6 +162,8 @@ def test_a_status_says_when_some_frames_are_released(sessions, open_app, gazehat
         page.goto(f"sessions/{session}")
         expect(page.locator("h1 .badge")).to_have_text(status)
         expect(page.locator("main")).to_contain_text(re.compile(r"A release has only \d+ frames"))
+        page.evaluate("location.hash = 30")
+        expect(page.locator("#frame-flags")).to_contain_text("Accepted")
         page.goto("studies/1/queue")
         expect(page.locator(f".session-row:has([href*={session}]) .badge")).to_have_text(status)
 

@@ -52,13 +52,15 @@ def test_a_bad_address_creates_no_study(gazehatch):
 
 def test_a_protocol_that_another_curator_changed_can_be_overruled(gazehatch, workspace, sign_in):
     gazehatch("study", "create", "pilot")
-    seen = services.protocols.fingerprint(services.protocols.current(workspace, 1))
+    opened = services.protocols.current(workspace, 1)
+    seen = {"seen": services.protocols.fingerprint(opened), "opened": services.protocols.snapshot(opened)}
     gazehatch("study", "update", "--protocol", "quick")
-    curator, form = sign_in(), {"toml": 'title = "Mine"', "seen": seen}
+    theirs = services.protocols.current(workspace, 1)
+    curator, form = sign_in(), {"toml": 'title = "Mine"', **seen}
     resend = curator.post("studies/1/protocol", 409, **form)["resend"]
     assert 'title = "Mine"' not in gazehatch("study", "show").out
     curator.post("studies/1/protocol", **form | resend)
-    assert 'title = "Mine"' in gazehatch("study", "show").out
+    assert services.protocols.current(workspace, 1) == theirs.model_copy(update={"title": "Mine"})
 
 
 def test_python_refuses_the_values_that_the_commands_refuse(gazehatch, workspace, simulated_recording):

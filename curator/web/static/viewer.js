@@ -98,7 +98,7 @@ function drawScreen(row, thumbnail, area) {
 /** @param {number} row */
 function writeReadings(row) {
   const verdict = session.usable[row] ? ["Usable", "good"] : ["Not usable", "bad"];
-  const raised = session.marks.filter((mark) => mark.rows[row]).map((mark) => [mark.title, "warn"]);
+  const raised = session.marks.filter((mark) => mark.rows[row]).map((mark) => [mark.title, mark.name === "accepted" ? "good" : "warn"]);
   const badges = [verdict, ...raised].map(([textContent, tone]) =>
     Object.assign(document.createElement("span"), { textContent, className: `badge ${tone}` }),
   );

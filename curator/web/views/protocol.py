@@ -19,6 +19,7 @@ def protocol(study_id: int) -> str:
         "protocol",
         **preview,
         seen=services.protocols.fingerprint(present),
+        opened=services.protocols.snapshot(present),
         violations=_violations(present),
         versions=services.protocols.versions(workspace(), study_id),
         toml=services.protocol_files.protocol_toml(present) if "toml" in request.args else None,
@@ -36,7 +37,8 @@ def protocol_preview(study_id: int) -> dict[str, object]:
 
 @pages.post(f"{STUDY}/protocol")
 def save_protocol(study_id: int) -> ResponseReturnValue:
-    revision = services.protocols.revise(workspace(), study_id, _confirmed_edit, seen=request.form["seen"])
+    seen, opened = request.form["seen"], request.form.get("opened")
+    revision = services.protocols.revise(workspace(), study_id, _confirmed_edit, seen=seen, opened=opened)
     return done("Nothing was changed." if revision.after == revision.before else f"Saved as version {revision.number}.")
 
 
