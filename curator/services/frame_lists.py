@@ -160,7 +160,8 @@ def _locate_ranges(db: Session, columns: Columns) -> tuple[Bitmaps, list[str]]:
             unknown.append(str(session))
             continue
         try:
-            ordinal, first, last = clip_ordinal(ordinals, str(clip)), _frame_index(first), _frame_index(last)
+            ordinal = clip if isinstance(clip, int) else clip_ordinal(ordinals, str(clip))
+            first, last = _frame_index(first), _frame_index(last)
             require_range(frame_counts, ordinal, first, last)
         except (BadInput, NotFound) as error:
             raise BadInput(f"Row {number + 1} ({session}): {error}") from error

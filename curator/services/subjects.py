@@ -59,9 +59,12 @@ def find_subject(db: Session, name: str, study: str | None, clip: str | None, fr
 
 def clip_ordinal(ordinals: Mapping[str, int], clip: str) -> int:
     """Of a clip that is given by its name or its number. `ordinals` are the session's, by name."""
-    if clip not in ordinals and not clip.isdecimal():
+    if clip in ordinals:
+        return ordinals[clip]
+    # pandas writes a column of whole numbers with a point if it ever had a gap.
+    if not (number := clip.removesuffix(".0")).isdecimal():
         raise NotFound(f"The session has no clip {clip!r}. Its clips are: {', '.join(ordinals)}.")
-    return ordinals[clip] if clip in ordinals else int(clip)
+    return int(number)
 
 
 def merged_ranges(subjects: Iterable[Subject]) -> list[Subject]:

@@ -41,6 +41,7 @@ def test_a_warning_names_each_of_the_ticked_sessions(sessions, open_app, gazehat
     page.keyboard.press("a")
     for session in both:
         expect(page.locator("#problem")).to_contain_text(f"ana rejected the session ({session})")
+    expect(page.locator(".overtaken")).to_have_count(2)
 
 
 def test_saving_thresholds_anyway_keeps_the_others_and_counts_again(sessions, open_app, workspace):

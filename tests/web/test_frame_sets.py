@@ -100,6 +100,7 @@ def test_every_way_to_save_them_does_too(workspace, scattered, gazehatch, tmp_pa
         ("Bad frames\n\n" + rows.rename(columns={"frame_id": "Frame ID"}).to_csv(sep=";") + ";;\n").encode("utf-8-sig"),
         "\r\n".join(rows.frame_id).encode("utf-8-sig"),
         ranges.to_csv().encode(),
+        ranges.astype({"clip": float, "last_frame": float}).to_csv().encode(),
     ):
         path.write_bytes(content)
         number = gazehatch("review", "reject", "--from", path).out.split()[-1]

@@ -51,6 +51,12 @@ form.addEventListener("submit", (event) => {
   else sessionStorage.setItem(positionKey, `${first}`);
 });
 
+// A warning names sessions by ID, so it also marks the items that it is about: those whose target has to change.
+form.addEventListener("overtaken", (event) => {
+  const { target } = /** @type {CustomEvent} */ (event).detail.resend;
+  for (const box of boxes) box.closest("[data-item]")?.classList.toggle("overtaken", box.checked && !target.includes(box.value));
+});
+
 document.addEventListener("keydown", (event) => {
   if (isTyping(event)) return;
   const step = { j: 1, n: 1, k: -1 }[event.key];
