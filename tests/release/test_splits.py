@@ -68,7 +68,7 @@ def test_a_person_whom_a_release_had_in_two_splits_is_in_train_from_then_on(rele
         assert f"of {enrolments - 1} participants" in gazehatch("release", version, "-o", tmp_path / version).out
         assert [splits_of(tmp_path / version)[pseudonym] for pseudonym in twice] == ["train", "train"]
         card = (tmp_path / version / "README.md").read_text()
-        assert "who are now in `train` alone: 1." in card and f"frames of {enrolments - 1} people" in card
+        assert "who are now in `train` alone: 1." in card and f"of {enrolments - 1} simulated people" in card
     table = table_of(tmp_path / "1.2.0", "participants").to_pandas().set_index("participant")
     assert len(table.loc[twice, ["fold", "leave_one_out_fold"]].drop_duplicates()) == 1
     assert set(table["leave_one_out_fold"]) == set(range(enrolments - 1))

@@ -70,8 +70,9 @@ def test_stored_results_stay_whole_and_are_redone_as_far_as_their_inputs_last(st
         with workspace.writing() as db:
             db.execute(update(Participant).values(faces_erased_at=now() if is_erased else None))
         ran = watch_stages(monkeypatch)
-        assert api.process(workspace).frames == 60
-        assert set(ran) == set(stage_graph().stages) - ({"measurements"} if is_erased else set())
+        # The measurements have a new version since, so without raw clips there is nothing to go on.
+        assert api.process(workspace).frames == (0 if is_erased else 60)
+        assert set(ran) == (set() if is_erased else set(stage_graph().stages))
         assert frame_rows(workspace) == rows
         assert_sound(workspace)
 
