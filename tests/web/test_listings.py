@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from sqlalchemy import select, update
 
 from gazehatch import api
+from gazehatch.curator.curation.overview import latencies
 from gazehatch.curator.services import jobs, overview
 from gazehatch.curator.storage.studies import create_study
 from gazehatch.schemas.errors import Conflict
@@ -108,7 +109,8 @@ def test_the_median_latency_is_the_median_and_a_share_names_its_frames(workspace
     measured = frames.query("latency_source == 'measured'").groupby("session").latency_ms.first()
     with workspace.reading() as db:
         devices = dict(db.execute(select(SessionTerm.session_id, SessionTerm.value).filter_by(kind="device")).all())
-    assert 2 in measured.groupby(devices).size().tolist(), "an even number has no middle session"
-    shown = {row["device"]: row.get("median_ms") for row in overview.of_study(workspace, 1)["latencies"]}
+    (even,) = latencies({"sessions:device": {"Phone": 4}, "latency:Phone": {"54": 2, "105": 1, "300": 1}})
+    assert even["median_ms"] == 79.5
+    shown = {row["device"]: row["median_ms"] for row in overview.of_study(workspace, 1)["latencies"] if row["measured"]}
     assert shown == pytest.approx(measured.groupby(devices).median().to_dict(), abs=0.5)
     assert "In 100% of the frames after the warm-up, the eyes" in sign_in().get("studies/1/queue").text
