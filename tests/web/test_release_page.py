@@ -109,11 +109,11 @@ def test_toml_resets_what_it_leaves_out_only_once_asked(gazehatch, workspace, op
     assert "would reset: Postures" in sign_in().post("studies/1/protocol", 409, **form)["error"]
 
     page = open_app("studies/1/protocol?toml=1")
-    page.evaluate("() => { confirm = (question) => { window.asked = question; return window.answer; }; }")
+    page.evaluate("() => { asked = new Promise((tell) => (confirm = (question) => (tell(question), window.answer))); }")
     page.fill("[name=toml]", "")
     expect(page.locator("#resets")).to_contain_text("Pursuit, Horizontal paths")
     page.click("text=Save protocol")
-    assert "\nCapture, Min iris (px)\n" in page.wait_for_function("window.asked").json_value()
+    assert "\nCapture, Min iris (px)\n" in page.evaluate("asked")
     assert services.protocols.current(workspace, 1) == before
     page.evaluate("window.answer = true")
     page.click("text=Save protocol")
