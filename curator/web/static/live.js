@@ -27,6 +27,7 @@ function patch(element, fresh) {
   for (const { node, kept } of pairs) {
     // Moving an element would take the focus from it, so only text and new nodes move.
     if (kept === node || !(kept instanceof Element)) {
+      /** @type {ChildNode | null} */
       const next = previous ? previous.nextSibling : element.firstChild;
       if (next !== kept) element.insertBefore(kept, next);
       if (kept.nodeValue !== node.nodeValue) kept.nodeValue = node.nodeValue;
