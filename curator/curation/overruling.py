@@ -1,6 +1,7 @@
 """How much of a decision later ones have reversed, worked out from the decisions alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gazehatch.curator.curation.precedence import is_on_whole, lifted_scopes, scope_of
@@ -58,6 +59,15 @@ def reverses(later: Decision, earlier: Decision) -> bool:
     if later.flag is None and later.verdict == "accept":
         return opposes(later, earlier) and scope_of(earlier) in lifted_scopes(later)
     return opposes(later, earlier) and not narrows(later, earlier)
+
+
+def index_opposites(decisions: Iterable[Decision]) -> Callable[[Decision], list[Decision]]:
+    """A look-up of those in force that could reverse a decision, so that thousands of one kind are never compared."""
+    alike = defaultdict(list)
+    for each in decisions:
+        if each.undone_at is None:
+            alike[each.participant_id, each.flag, each.verdict == "accept"].append(each)
+    return lambda decision: alike[decision.participant_id, decision.flag, decision.verdict != "accept"]
 
 
 def overrulers(decision: Decision, persons: Iterable[Decision]) -> list[Decision]:

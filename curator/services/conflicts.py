@@ -1,9 +1,16 @@
 """Stops a decision that would go against another unawares: from a page that is out of date, or from a script."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from gazehatch.curator.curation.decisions import change_count, changes_in_order, tell, tell_undo, touching
-from gazehatch.curator.curation.overruling import extent_of, narrows, opposes, remainder
+from gazehatch.curator.curation.decisions import (
+    by_participant,
+    change_count,
+    changes_in_order,
+    tell,
+    tell_undo,
+    touching,
+)
+from gazehatch.curator.curation.overruling import extent_of, index_opposites, narrows, opposes, remainder
 from gazehatch.curator.services.subjects import Subject
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import Overtaken
@@ -11,14 +18,11 @@ from gazehatch.schemas.tables.decisions import Decision
 
 NAMED_IN_A_MESSAGE = 10
 
-Histories = Mapping[str, Sequence[Decision]]
-"""Every decision, by participant."""
 
-
-def require_seen(histories: Histories, subjects: Sequence[Subject]) -> None:
+def require_seen(earlier: Sequence[Decision], subjects: Sequence[Subject]) -> None:
     """Refuse subjects whose page missed a change. The refusal lists each, with subjects that have seen them."""
     unseen: dict[tuple[Decision, bool], None] = {}
-    updated = []
+    histories, updated = by_participant(earlier), []
     for subject in subjects:
         if subject.seen is not None:
             own = touching(histories[subject.participant_id], subject.participant_id, subject.session_id)
@@ -32,17 +36,18 @@ def require_seen(histories: Histories, subjects: Sequence[Subject]) -> None:
         raise Overtaken("Nothing of yours was saved. Since you opened this page:", changes, {"target": updated})
 
 
-def require_agreement(histories: Histories, wanted: Sequence[Decision]) -> None:
+def require_agreement(earlier: Sequence[Decision], wanted: Sequence[Decision]) -> None:
     """Refuse a script's decisions if they go against what stands of another curator's."""
-    rivals = [other for each in wanted for other in _rivals(each, histories[each.participant_id])]
+    opposites = index_opposites(reversed(earlier))
+    rivals = [
+        other
+        for each in wanted
+        for other in opposites(each)
+        if other.decided_by != each.decided_by and opposes(each, other) and not narrows(each, other)
+        if remainder(other, opposites(other), each.session_id) & extent_of(each)
+    ]
     if distinct := list({each.number: each for each in rivals}.values()):
         named = [tell(each) for each in distinct[:NAMED_IN_A_MESSAGE]]
         named += [f"and {counted(rest, 'more decision')}"] if (rest := len(distinct) - len(named)) else []
         remedy = "Add --overrule (in Python, overrule=True) to decide against that."
         raise Overtaken(f"{'; '.join(named)}. Nothing was saved. {remedy}")
-
-
-def _rivals(decision: Decision, history: Sequence[Decision]) -> list[Decision]:
-    others = (each for each in reversed(history) if each.undone_at is None and each.decided_by != decision.decided_by)
-    opposed = (each for each in others if opposes(decision, each) and not narrows(decision, each))
-    return [each for each in opposed if remainder(each, history, decision.session_id) & extent_of(decision)]

@@ -1,14 +1,14 @@
 """Decisions as a curator reads them: one entry for each, however many sessions it spans."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.decisions import by_participant, describe, find_parts, frame_count
-from gazehatch.curator.curation.overruling import extent_of, overrulers, remainder
+from gazehatch.curator.curation.decisions import describe, find_parts, frame_count
+from gazehatch.curator.curation.overruling import extent_of, index_opposites, overrulers, remainder
 from gazehatch.curator.services.listings import Rows, utc_text
 from gazehatch.curator.services.subjects import columns_of
 from gazehatch.curator.storage.workspace import Workspace
@@ -23,10 +23,10 @@ def decision_rows(workspace: Workspace, study_id: int) -> Rows:
     in_order = select(Decision).join(Participant).where(Participant.study_id == study_id).order_by(Decision.id)
     with workspace.reading() as db:
         decisions = db.scalars(in_order).all()
-    histories, rows = by_participant(decisions), []
+    opposites, rows = index_opposites(decisions), []
     for parts in _by_number(decisions):
         first = parts[0]
-        overruled, by = _overruled(parts, histories)
+        overruled, by = _overruled(parts, opposites)
         rows.append(
             {
                 "id": first.number,
@@ -53,12 +53,12 @@ def decision_rows(workspace: Workspace, study_id: int) -> Rows:
 
 def logged(db: Session, decisions: Sequence[Decision]) -> list[dict[str, Any]]:
     """For the page of their session or person. `other_sessions` counts those that an undo also reaches."""
-    histories, groups, entries = by_participant(decisions), _by_number(decisions), []
+    opposites, groups, entries = index_opposites(decisions), _by_number(decisions), []
     spans = select(Decision.part_of, func.count(Decision.session_id.distinct())).group_by(Decision.part_of)
     sets = {each.part_of for each in decisions if each.part_of}
     session_counts = dict(db.execute(spans.where(Decision.part_of.in_(sets))).all()) if sets else {}
     for parts in groups:
-        overruled, by = _overruled(parts, histories)
+        overruled, by = _overruled(parts, opposites)
         sessions = {each.session_id for each in parts}
         entries.append(
             columns_of(parts[0])
@@ -100,9 +100,11 @@ def _only(values: Iterable[str | None]) -> str | None:
     return None if others else first
 
 
-def _overruled(parts: Sequence[Decision], histories: dict[str, list[Decision]]) -> tuple[str | None, list[Decision]]:
+def _overruled(
+    parts: Sequence[Decision], opposites: Callable[[Decision], list[Decision]]
+) -> tuple[str | None, list[Decision]]:
     """`wholly`, `partly` or None, and by which decisions."""
-    by = [later for each in parts if not each.undone_at for later in overrulers(each, histories[each.participant_id])]
+    by = [later for each in parts if not each.undone_at for later in overrulers(each, opposites(each))]
     if not by:
         return None, []
-    return "partly" if any(remainder(each, histories[each.participant_id]) for each in parts) else "wholly", by
+    return "partly" if any(remainder(each, opposites(each)) for each in parts) else "wholly", by

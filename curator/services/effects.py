@@ -11,7 +11,7 @@ from gazehatch.curator.curation.decisions import describe, frame_count, sessions
 from gazehatch.curator.curation.flags import clearable_flags, title_of
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.curation.losses import count_losses
-from gazehatch.curator.curation.overruling import extent_of, opposes, remainder
+from gazehatch.curator.curation.overruling import extent_of, index_opposites, remainder
 from gazehatch.curator.curation.precedence import PARTICIPANT, rows_of, scope_of
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.storage.derived import Damaged
@@ -113,13 +113,14 @@ def _bearing_on(record: SessionRecord, changed: Sequence[Decision]) -> list[Deci
 def _outlasting(changed: Sequence[Decision], records: Sequence[SessionRecord]) -> list[Decision]:
     """The rejections that still keep out frames which were just accepted."""
     acceptances = [each for each in changed if each.verdict == "accept" and not (each.flag or each.undone_at)]
+    opposites = index_opposites(dict.fromkeys(each for record in records for each in record.decisions))
     found = {
         other.number: other
         for record in records
         for acceptance in _bearing_on(record, acceptances)
-        for other in record.decisions
-        if opposes(acceptance, other)
-        and remainder(other, record.decisions, record.processed.session) & extent_of(acceptance)
+        for other in opposites(acceptance)
+        if other.session_id in (None, record.processed.session)
+        if remainder(other, opposites(other), record.processed.session) & extent_of(acceptance)
     }
     return sorted(found.values(), key=scope_of)
 

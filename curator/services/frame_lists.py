@@ -137,7 +137,7 @@ def _locate_ids(db: Session, ids: Sequence[Any]) -> tuple[Bitmaps, list[str]]:
     for (_, participant, session, ordinal, _), bitmap in zip(clips, packed, strict=True):
         if bitmap:
             bitmaps[participant, session][ordinal] = bitmap
-    return bitmaps, [ids[row] for row in np.flatnonzero(~is_known)]
+    return bitmaps, [ids[row] for row in np.flatnonzero(~is_known).tolist()]
 
 
 def _current_clips(db: Session, clip_ids: Sequence[str]) -> list[Any]:

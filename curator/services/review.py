@@ -63,7 +63,7 @@ def decide(
     is_checked = not overrule and any(subject.seen is None for subject in subjects)
 
     def change(db: Session) -> list[Decision]:
-        earlier = decisions.by_participant(decisions.history(db, (each.participant_id for each in subjects)))
+        earlier = decisions.history(db, (each.participant_id for each in subjects))
         require_seen(earlier, subjects)
         saved = [decisions.decide(db, decision) for decision in wanted]
         if is_checked:
@@ -90,7 +90,7 @@ def decide_on_frames(
 
     def change(db: Session) -> Sequence[Decision]:
         if not overrule:
-            require_agreement(decisions.by_participant(decisions.disputing(db, parts[0])), parts)
+            require_agreement(decisions.disputing(db, parts[0]), parts)
         return decisions.decide_as_one(db, parts)
 
     effect = _take_effect(workspace, parts, change)

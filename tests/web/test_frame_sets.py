@@ -70,6 +70,16 @@ def test_a_withdrawal_takes_only_that_persons_part(workspace, scattered, gazehat
     assert f"Skipped {len(scattered) - len(rest)} unknown" in gh.reject(workspace, scattered, skip_unknown=True).message
 
 
+def test_it_is_in_a_backup(workspace, scattered, gazehatch, tmp_path):
+    effect = gh.reject(workspace, scattered)
+    gazehatch("backup", tmp_path / "backup")
+    gazehatch("restore", tmp_path / "backup", "-w", tmp_path / "restored")
+    with gh.Workspace(tmp_path / "restored") as restored:
+        assert having(restored) == set(scattered.frame_id)
+        gh.undo(restored, effect)
+        assert not having(restored)
+
+
 def test_the_id_of_an_erased_decision_is_not_given_out_again(workspace, sessions, gazehatch):
     erased = gh.reject(workspace, subjects="sim-1")
     gazehatch("withdraw", "sim-1", "--yes")
