@@ -3,11 +3,11 @@
 The study is `benchmarks.review`'s: copies of one simulated session.
 """
 
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -31,9 +31,10 @@ SESSIONS_READ = 60
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start_s = time.perf_counter()
+    """CPU time, with that of the processes it starts, which other work on the machine changes least."""
+    start_s = sum(os.times()[:4])
     work()
-    return time.perf_counter() - start_s
+    return sum(os.times()[:4]) - start_s
 
 
 def reject_and_undo(workspace: Workspace, rows: pa.Table, path: Path) -> tuple[float, float, float]:
@@ -59,7 +60,7 @@ def time_decisions(workspace: Workspace, scratch: Path) -> None:
     with workspace.reading() as db:
         ids = pa.concat_arrays(list(map(frame_ids, db.scalars(select(RecordingSession.processed)))))
     shuffled = ids.take(np.random.default_rng(0).permutation(len(ids)))
-    print(f"Of {len(ids):,} frames, median seconds{SIZES[0]:>12,}{SIZES[1]:>9,}   ratio")
+    print(f"Of {len(ids):,} frames, median CPU s  {SIZES[0]:>12,}{SIZES[1]:>9,}   ratio")
     for layout, pool in (("Adjacent", ids), ("Scattered", shuffled)):
         tables = [pa.table({"frame_id": pool[:size]}) for size in SIZES]
         turns = [[reject_and_undo(workspace, each, scratch / "rows.csv") for each in tables] for _ in range(REPEATS)]

@@ -32,7 +32,7 @@ class Header(NamedTuple):
     line: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CsvRow:
     line: int
     cells: dict[str, Any]
@@ -127,14 +127,14 @@ def _read_cells(file_name: str, reader: Any, header: Header) -> Iterator[CsvRow]
     first = next(iter(names))
     telltale = names[first].rpartition("_")[2]
     for cells in reader:
-        cells = [cell.strip() for cell in cells]
-        if not any(cells):
+        if not "".join(cells).strip():
             continue
         line = header.line + reader.line_num
-        if any(cells[header.width :]):
+        if len(cells) < header.width:
+            cells += [""] * (header.width - len(cells))
+        elif len(cells) > header.width and "".join(cells[header.width :]).strip():
             raise BadInput(f"{file_name}, line {line}: there are more cells than columns. Is a decimal comma unquoted?")
-        cells += [""] * (header.width - len(cells))
-        named = {name: cells[at] for name, at in header.positions.items()}
+        named = {name: cells[at].strip() for name, at in header.positions.items()}
         # Joined files repeat their header. The quick look comes first, since comparing names would double the time.
         may_be_header = header.line and (telltale in named[first].lower() or not named[first].isascii())
         if not (may_be_header and all(normal_name(cell) == names[name] for name, cell in named.items())):
