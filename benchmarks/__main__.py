@@ -17,6 +17,7 @@ OTHERS = (
     "importing",
     "review",
     "deciding",
+    "notebook",
     "release",
     "face_images",
     "withdrawal",

@@ -3,18 +3,37 @@
 from importlib import import_module
 from typing import Any
 
-_HOMES = {
-    "GazehatchError": "gazehatch.schemas.errors",
-    "Workspace": "gazehatch.curator.services.workspaces",
-    "create_app": "gazehatch.app",
-    **dict.fromkeys(("dry_run", "import_recordings", "process", "frames", "release", "publish"), "gazehatch.api.data"),
-    **dict.fromkeys(("reject", "accept", "undo", "Effect", "decision_log", "decided_frames"), "gazehatch.api.review"),
-    **dict.fromkeys(("review_queue", "thresholds", "preview_thresholds", "set_thresholds"), "gazehatch.api.review"),
+_NAMES_BY_MODULE = {
+    "api.curating": "frames iter_frames write_frames show add_columns list_columns remove_columns "
+    "add_check as_check list_checks remove_check",
+    "api.data": "import_recordings dry_run process",
+    "api.designing": "create_study list_studies protocol_template study_protocol update_study close_study open_study "
+    "import_screens fetch_screens list_screens write_starter_screens block_screens unblock_screens",
+    "api.erasing": "withdraw purge erase_faces reminders",
+    "api.hosting": "serve demo review_link list_accounts add_account set_password set_role remove_account",
+    "api.maintaining": "check repair backup restore take_over move",
+    "api.releasing": "release preview_release list_releases verify_release compare_releases copy_release "
+    "reissue_release export_labels export_session publish rehearse_publishing",
+    "api.review": "reject accept undo Effect review_queue decision_log decided_frames thresholds preview_thresholds "
+    "set_thresholds",
+    "api.scoring": "evaluate baseline_geometric baseline_locally_linear baseline_polynomial baseline_typing "
+    "live_typing",
+    "api.training": "baseline_hifigaze baseline_full_face baseline_look_ahead baseline_pupil baseline_predict "
+    "baseline_export",
+    "app": "create_app",
+    "curator.services.study_checks": "Frames",
+    "curator.services.workspaces": "Workspace",
+    "schemas.errors": "GazehatchError",
 }
-__all__ = list(_HOMES)
+_HOMES = {name: f"{__name__}.{module}" for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'gazehatch' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,9 +1,9 @@
 """Checks, tasks, importers, stages and release configurations by name: our own, and those of installed plugins."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from gazehatch.schemas.errors import BadInput, Conflict, GazehatchError
 
@@ -42,23 +42,31 @@ class Registry(Mapping[str, Item]):
         return list(self)[self._built_in_count :]
 
     def __getitem__(self, name: str) -> Item:
-        load_plugins()
+        self._load()
         return self._items[name]
 
     def __iter__(self) -> Iterator[str]:
-        load_plugins()
+        self._load()
         return iter(self._items)
 
     def __len__(self) -> int:
-        load_plugins()
+        self._load()
         return len(self._items)
+
+    def _load(self) -> None:
+        load_plugins()
 
 
 @cache
 def load_plugins() -> None:
     """A plugin is a module that registers what it adds when it is imported."""
-    for plugin in entry_points(group=PLUGIN_GROUP):
+    load_entry_points(PLUGIN_GROUP, lambda name, module: None)
+
+
+def load_entry_points(group: str, adopt: Callable[[str, Any], object]) -> None:
+    """`adopt` is given each one's name and object."""
+    for plugin in entry_points(group=group):
         try:
-            plugin.load()
+            adopt(plugin.name, plugin.load())
         except Exception as error:
             raise GazehatchError(f"The plugin {plugin.name} failed to load ({error}). Fix or uninstall it.") from error

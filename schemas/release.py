@@ -2,13 +2,15 @@
 
 from collections.abc import Container
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from gazehatch.schemas.audience import Audience
 from gazehatch.schemas.contract import Contract
 from gazehatch.schemas.document import Document
+from gazehatch.schemas.errors import BadInput
+from gazehatch.schemas.filters import as_texts
 
 SPLITS = ("train", "validation", "test")
 
@@ -62,12 +64,30 @@ class ReleaseSettings(Contract):
     audience: Audience = "team"
     configurations: list[str] = Field(default=[])
     """Empty for every one that has rows. One that is made on request, such as `faces`, is added to the others."""
-    where: dict[str, list[str]] = Field(default={})
-    """A session is released only if, for each name, it or its participant has one of these values."""
+    where: dict[str, Annotated[list[str], BeforeValidator(as_texts)]] = Field(default={})
+    """A frame is released only if, for each name, it, its session or its participant has one of these values."""
+    expression: str = ""
+    """A further filter as Arrow prints it. Only `filtered_by` sets it, since the text cannot be evaluated."""
+    added_columns: list[str] = Field(default=[])
+    """Names that were given to `add_columns`, or single columns of theirs. No others are released."""
     stratify_by: str | None = None
     folds: int = Field(default=5, ge=2, le=100)
     allow_conditions: list[str] = Field(default=[])
     """Imported conditions whose values the curator has read and found fit to release."""
+
+    _predicate: Any = PrivateAttr(default=None)
+
+    def filtered_by(self, predicate: Any) -> Self:
+        """With a PyArrow expression, which lasts only as long as this object."""
+        filtered = self.model_copy(update={"expression": str(predicate)})
+        filtered._predicate = predicate
+        return filtered
+
+    @property
+    def predicate(self) -> Any:
+        if self._predicate is None:
+            raise BadInput("Give a release's expression as `where`, and as a PyArrow expression.")
+        return self._predicate
 
 
 class ReleaseConfig(Document):
@@ -79,6 +99,8 @@ class ReleaseConfig(Document):
     """The study's newest `Protocol`, which gave the thresholds, the licence and the agreement."""
     left_out: dict[str, int]
     """By reason, the frames of people who are not members."""
+    extra_columns: dict[str, str] = Field(default={})
+    """The meanings of the flags of the study's own checks, and of the added columns that were asked for."""
 
 
 class Shard(Contract):

@@ -1,7 +1,7 @@
 """What a check declares, and the view of a session that it works on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gazehatch.curator.tasks import recorded_tasks
 from gazehatch.curator.tasks.task import Task
@@ -23,10 +24,15 @@ Result = TypeVar("Result")
 
 
 class Frames(dict[str, np.ndarray]):
-    """One session by column: stored numbers as floats with NaN for null, and the flags of the checks so far."""
+    """One session by column: stored numbers as floats with NaN for null, and the flags of the checks so far.
 
-    def __init__(self, table: pa.Table) -> None:
+    A vector is a row of numbers a frame, and text is an array of `str` with None for null.
+    """
+
+    def __init__(self, table: pa.Table, checks: "Mapping[str, Check[Any]] | None" = None) -> None:
         self.table = table
+        self.checks = checks or {}
+        """Those that judge the session, in order."""
         self.count = len(table)
         self.cleared: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(self.count, bool))
         """For each flag, the frames on which a curator cleared it."""
@@ -34,7 +40,14 @@ class Frames(dict[str, np.ndarray]):
         self._results: dict[tuple[Any, ...], Any] = {}
 
     def __missing__(self, name: str) -> np.ndarray:
-        self[name] = self.table[name].to_numpy().astype(float)
+        column = self.table[name]
+        if pa.types.is_fixed_size_list(column.type):
+            values = np.full((self.count, column.type.list_size), np.nan)
+            values[column.is_valid().to_numpy()] = pc.list_flatten(column).to_numpy().reshape(-1, column.type.list_size)
+        else:
+            values = column.to_numpy()
+            values = values if column.type == pa.string() or pa.types.is_list(column.type) else values.astype(float)
+        self[name] = values
         return self[name]
 
     def once(self, function: Callable[..., Result], *arguments: Hashable) -> Result:

@@ -1,16 +1,16 @@
 """Recording and undoing decisions. Call `refresh_summaries` once the transaction has ended."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.flags import title_of
 from gazehatch.curator.curation.precedence import FRAMES, scope_of
+from gazehatch.curator.curation.study_checks import checks_of
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput, Conflict, NotFound
 from gazehatch.schemas.frame_set import bit_ranges
@@ -25,7 +25,7 @@ RELEASED_FIELDS = ("verdict", "flag", "clip_ordinal", "first_frame", "last_frame
 
 
 def decide(db: Session, decision: Decision) -> Decision:
-    _validate_verdict(decision)
+    _validate_verdict(db, [decision])
     _validate_subject(db, decision)
     db.add(decision)
     _outdate_summaries(db, [decision])
@@ -34,7 +34,7 @@ def decide(db: Session, decision: Decision) -> Decision:
 
 def decide_as_one(db: Session, parts: Sequence[Decision]) -> Sequence[Decision]:
     """Record a set of frames, given as a row for each session, under one ID. The frames are known to exist."""
-    _validate_verdict(parts[0])
+    _validate_verdict(db, parts)
     present = db.scalars(select(func.count(RecordingSession.id)).where(sessions_of(parts))).one()
     if present < len(parts):
         raise Conflict("Someone whose frames these are has just withdrawn, so nothing was saved. Try again.")
@@ -69,9 +69,9 @@ def undo(db: Session, number: int, undone_by: str) -> Sequence[Decision]:
     return parts
 
 
-def known_flag(name: str) -> str:
-    if name not in CHECKS:
-        raise NotFound(f"There is no flag {name!r}. The flags are: {', '.join(CHECKS)}.")
+def known_flag(name: str, checks: Collection[str]) -> str:
+    if name not in checks:
+        raise NotFound(f"There is no flag {name!r}. The flags are: {', '.join(checks)}.")
     return name
 
 
@@ -190,9 +190,14 @@ def _outdate_summaries(db: Session, decisions: Sequence[Decision]) -> None:
     db.execute(update(SessionSummary).where(SessionSummary.session_id.in_(touched)).values(stale=True))
 
 
-def _validate_verdict(decision: Decision) -> None:
-    if decision.flag is not None and not CHECKS[known_flag(decision.flag)].clearable and decision.verdict == "accept":
-        raise BadInput(f"Frames with the flag {decision.flag} are never released, so it cannot be cleared.")
+def _validate_verdict(db: Session, parts: Sequence[Decision]) -> None:
+    """Its flag must be one of every study that it bears on."""
+    decision, people = parts[0], {part.participant_id for part in parts}
+    if decision.flag is not None:
+        for study_id in set(db.scalars(select(Participant.study_id).where(Participant.id.in_(people)))):
+            checks = checks_of(db, study_id)
+            if not checks[known_flag(decision.flag, checks)].clearable and decision.verdict == "accept":
+                raise BadInput(f"Frames with the flag {decision.flag} are never released, so it cannot be cleared.")
     if len(decision.note or "") > MAX_NOTE_LENGTH:
         raise BadInput(f"A note can have up to {MAX_NOTE_LENGTH:,} characters. Shorten it.")
     if "\0" in f"{decision.note}{decision.decided_by}":

@@ -43,7 +43,7 @@ def _merged(*checks: Check[Any]) -> type[SessionThresholds]:
 
 def session_findings(frames: Frames, thresholds: SessionThresholds, setup: Setup | None = None) -> list[Finding]:
     """Sum up one flagged session, with what keeps it out of releases first."""
-    of_checks = [finding for check in CHECKS.values() for finding in check.findings(frames, thresholds)]
+    of_checks = [finding for check in frames.checks.values() for finding in check.findings(frames, thresholds)]
     findings = [
         *_unverified(frames, setup),
         *(finding for finding in of_checks if finding.fails),  # A cause comes before the losses that it explains.
@@ -70,8 +70,8 @@ def _losses(frames: Frames, thresholds: SessionThresholds) -> Iterator[Finding]:
         yield Finding("few_good_frames", "The session ended before the warm-up did.", fails=True)
         return
     which = "frames" if counted.all() else "frames after the warm-up"
-    for name in disqualifying_flags():
-        check, share = CHECKS[name], float(frames[name][counted].mean())
+    for name in disqualifying_flags(frames.checks):
+        check, share = frames.checks[name], float(frames[name][counted].mean())
         fails = check.max_share is not None and share > getattr(thresholds, f"max_{name}_share")
         if fails or share >= NOTABLE_SHARE:
             yield Finding(name, f"In {share:.0%} of the {which}, {check.reason[0].lower()}{check.reason[1:]}", fails)

@@ -1,11 +1,13 @@
 """The flags of all installed checks: raising them, their columns, and what a curator calls them."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from gazehatch.curator.curation.check import Frames
+from gazehatch.curator.curation.check import Check, Frames
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.losses import NO_IRIS
 from gazehatch.curator.pipeline.stages import stored_columns
@@ -33,10 +35,10 @@ FOLLOWING = Column(
 _TITLES = {NO_IRIS: "Iris not found", "unlabelled": "No label", "session_held": "Held for review"}
 
 
-def flag_frames(stored: pa.Table, thresholds: Thresholds) -> Frames:
-    """Run every check on one whole session, whose rows are in their stored order."""
-    frames = Frames(stored)
-    for name, check in CHECKS.items():
+def flag_frames(stored: pa.Table, thresholds: Thresholds, own: Iterable[Check[Any]] = ()) -> Frames:
+    """Run every installed check and then the study's `own` on one whole session, in its stored order."""
+    frames = Frames(stored, {**CHECKS, **{check.name: check for check in own}})
+    for name, check in frames.checks.items():
         frames[name] = np.broadcast_to(check.find(frames, thresholds), frames.count).astype(bool)
         for task, rows in frames.tasks:
             if check.clearable and name in task.exempt_from:
@@ -44,8 +46,8 @@ def flag_frames(stored: pa.Table, thresholds: Thresholds) -> Frames:
     return frames
 
 
-def clearable_flags() -> set[str]:
-    return {name for name, check in CHECKS.items() if check.clearable}
+def clearable_flags(checks: Mapping[str, Check[Any]] = CHECKS) -> set[str]:
+    return {name for name, check in checks.items() if check.clearable}
 
 
 def frame_columns() -> tuple[Column, ...]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import pyarrow as pa
@@ -11,12 +11,12 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.check import Finding
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.checks.not_following import following_of
 from gazehatch.curator.curation.findings import SessionThresholds, session_findings, thresholds_model
 from gazehatch.curator.curation.flags import flag_frames, frame_schema
 from gazehatch.curator.curation.losses import verdict
 from gazehatch.curator.curation.precedence import accepted_and_rejected, overrule_flags
+from gazehatch.curator.curation.study_checks import StoredCheck, stored_checks
 from gazehatch.curator.geometry.screen import without_wrong_centimetres
 from gazehatch.curator.pipeline.reading import read_stored
 from gazehatch.curator.storage.files import Files
@@ -37,6 +37,8 @@ class SessionRecord:
     thresholds: SessionThresholds
     decisions: tuple[Decision, ...]
     """Those in force on the session or its participant, oldest first."""
+    checks: tuple[StoredCheck, ...] = ()
+    """The study's own."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def decisions_in_force(db: Session, *where: ColumnElement[bool]) -> Callable[[st
 
 def load_sessions(db: Session, *where: ColumnElement[bool]) -> Iterator[SessionRecord]:
     """Processed sessions, person by person. `where` may name columns of the session and of its participant."""
-    decisions_on = decisions_in_force(db, *where)
+    decisions_on, checks_on = decisions_in_force(db, *where), stored_checks(db, *where)
     thresholds_of = cache(lambda study_id: thresholds_model().read(current_protocol(db, study_id).thresholds))
     rows = (
         select(RecordingSession.study_id, RecordingSession.number, RecordingSession.processed)
@@ -68,11 +70,11 @@ def load_sessions(db: Session, *where: ColumnElement[bool]) -> Iterator[SessionR
     session: Any
     for study_id, number, session in db.execute(rows):
         own = decisions_on(session.participant, session.session)
-        yield SessionRecord(study_id, number, session, thresholds_of(study_id), own)
+        yield SessionRecord(study_id, number, session, thresholds_of(study_id), own, checks_on(study_id, session))
 
 
 def judged_frames(files: Files, record: SessionRecord) -> pa.Table:
-    """The session's frames in `frame_schema()`."""
+    """The session's frames in `frame_schema()`, and then the flags of the study's own checks."""
     return judge(files, record).frames
 
 
@@ -83,12 +85,13 @@ def judge(files: Files, record: SessionRecord) -> Judgement:
 def judge_stored(stored: pa.Table, record: SessionRecord) -> Judgement:
     session = record.processed
     stored = without_wrong_centimetres(stored, session.setup)
-    frames = flag_frames(stored, record.thresholds)
+    frames = flag_frames(stored, record.thresholds, [each.as_check(session) for each in record.checks])
     following = following_of(frames, record.thresholds)
     overrule_flags(frames, session, record.decisions)
     findings = session_findings(frames, record.thresholds, session.setup)
     accepted, rejected = accepted_and_rejected(session, record.decisions)
     columns = dict(zip(stored.column_names, stored.columns, strict=True))
-    columns |= {name: frames[name] for name in CHECKS} | verdict(frames, findings, accepted, rejected)
+    columns |= {name: frames[name] for name in frames.checks} | verdict(frames, findings, accepted, rejected)
     columns["following"] = pa.repeat(following, frames.count)
-    return Judgement(pa.table(columns, schema=frame_schema()), findings)
+    schema = reduce(pa.Schema.append, (each.field for each in record.checks), frame_schema())
+    return Judgement(pa.table(columns, schema=schema), findings)

@@ -1,21 +1,25 @@
 """The one definition of a usable frame, and why the others are lost."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
-from gazehatch.curator.curation.check import Finding, Frames
+from gazehatch.curator.curation.check import Check, Finding, Frames
 from gazehatch.curator.curation.checks import CHECKS
+from gazehatch.curator.curation.study_checks import checks_in
 
 NO_IRIS = "no_iris"
 
 
-def disqualifying_flags() -> list[str]:
-    return [name for name, check in CHECKS.items() if check.disqualifies]
+def disqualifying_flags(checks: Mapping[str, Check[Any]] = CHECKS) -> list[str]:
+    return [name for name, check in checks.items() if check.disqualifies]
 
 
 def is_good(frames: Frames) -> np.ndarray:
     """Both irises and no disqualifying flag. Clearing a flag cannot bring back an eye that was never found."""
-    flagged = np.any([frames[name] for name in disqualifying_flags()], axis=0)
+    flagged = np.any([frames[name] for name in disqualifying_flags(frames.checks)], axis=0)
     return np.isfinite(frames.both_eyes("iris_x")).all(axis=0) & ~flagged
 
 
@@ -35,7 +39,7 @@ def count_losses(frames: pa.Table) -> dict[str, int]:
     """Judged frames that are not usable, each under the first reason that applies. The largest loss comes first."""
     unexplained = ~frames["usable"].to_numpy()
     losses = {}
-    for reason in ("rejected", *disqualifying_flags(), "unlabelled", "session_held", "session_failed"):
+    for reason in ("rejected", *disqualifying_flags(checks_in(frames)), "unlabelled", "session_held", "session_failed"):
         lost = unexplained & frames[reason].to_numpy()
         losses[reason] = int(np.count_nonzero(lost))
         unexplained &= ~lost

@@ -7,7 +7,6 @@ import numpy as np
 
 from gazehatch.curator.curation.bitmaps import to_mask
 from gazehatch.curator.curation.check import Frames
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.schemas.sources import ProcessedSession
 from gazehatch.schemas.tables.decisions import Decision
 
@@ -59,9 +58,9 @@ def rows_of(session: ProcessedSession, decision: Decision) -> Rows:
 
 def overrule_flags(flags: Frames, session: ProcessedSession, decisions: Iterable[Decision]) -> None:
     """The latest decision on a flag wins, but none lifts what a check that is not clearable found."""
-    found = {name: flags[name].copy() for name, check in CHECKS.items() if not check.clearable}
+    found = {name: flags[name].copy() for name, check in flags.checks.items() if not check.clearable}
     for decision in decisions:
-        if decision.flag is not None and decision.flag in CHECKS:
+        if decision.flag is not None and decision.flag in flags.checks:
             rows = rows_of(session, decision)
             flags[decision.flag][rows] = decision.verdict == "reject"
             flags.cleared[decision.flag][rows] = decision.verdict == "accept"

@@ -8,45 +8,45 @@ from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session, joinedload, undefer
 
 from gazehatch.curator.curation.check import Finding
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.gaze_check import sample_gaze
 from gazehatch.curator.curation.judged import Judgement, SessionRecord, judge, load_sessions
 from gazehatch.curator.curation.overruling import verdict_on_whole
+from gazehatch.curator.curation.study_checks import checks_in, remember_installed
 from gazehatch.curator.curation.tallies import UNKNOWN_DEVICE, store_tally, tally_frames
+from gazehatch.curator.curation.verdict_cache import judged_with, verdicts_row
 from gazehatch.curator.storage.derived import Damaged
 from gazehatch.curator.storage.files import Files
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.curator.tasks import TASKS
 from gazehatch.schemas.tables.recordings import RecordingSession
-from gazehatch.schemas.tables.summaries import ReviewStatus, SessionSummary, SessionTally, SessionTerm
+from gazehatch.schemas.tables.summaries import ReviewStatus, SessionSummary, SessionTally, SessionTerm, SessionVerdicts
 from gazehatch.schemas.tables.workspace import Setting
 
 SESSIONS_PER_WRITE = 20
 """Few enough that the writer lock is held only briefly."""
 MAX_TRAIT_LENGTH = 120
 JUDGED_WITH = "judged_with"
-"""The setting that names the plugins' checks and tasks that the summaries were made with."""
+"""The setting that holds the `judged_with` of the summaries."""
 
-Digest = tuple[SessionTally, list[SessionSummary | SessionTerm]]
+Digest = tuple[SessionTally, list[SessionSummary | SessionTerm | SessionVerdicts]]
 """The rows that one judged session is cached in."""
 
 
 def refresh_summaries(workspace: Workspace, *where: ColumnElement[bool], limit: int | None = None) -> None:
     """Recompute the summaries that are missing or stale, or at most `limit` of them.
 
-    All go stale when a check or a task is installed or removed.
+    All go stale when the code that judges changes, or a check or a task is installed or removed.
     """
     summarised = exists().where(SessionSummary.session_id == RecordingSession.id)
     due = select(RecordingSession.id).where(
         summarised.where(SessionSummary.stale) | (~summarised & RecordingSession.processed.is_not(None)), *where
     )
     with workspace.reading() as db:
-        judged_with = db.get(Setting, JUDGED_WITH)
-    plugins = " ".join([*CHECKS.added(), *TASKS.added()])
-    if plugins != (judged_with.value if judged_with else ""):
+        before = db.get(Setting, JUDGED_WITH)
+    if before is None or before.value != judged_with():
         with workspace.writing() as db:
             db.execute(update(SessionSummary).values(stale=True))
-            db.merge(Setting(name=JUDGED_WITH, value=plugins))
+            db.merge(Setting(name=JUDGED_WITH, value=judged_with()))
+            remember_installed(db)
     with workspace.reading() as db:
         session_ids = db.scalars(due.limit(limit)).all()
     for start in range(0, len(session_ids), SESSIONS_PER_WRITE):
@@ -104,7 +104,7 @@ def _refresh(workspace: Workspace, session_ids: Sequence[str]) -> None:
 
 
 def _store(db: Session, session_id: str, digest: Digest | None) -> None:
-    for table in (SessionSummary, SessionTerm):
+    for table in (SessionSummary, SessionTerm, SessionVerdicts):
         db.execute(delete(table).filter_by(session_id=session_id))
     tally, rows = digest or (None, [])
     store_tally(db, session_id, tally)
@@ -112,7 +112,7 @@ def _store(db: Session, session_id: str, digest: Digest | None) -> None:
 
 
 def _inputs(record: SessionRecord) -> tuple[object, ...]:
-    return record.processed, record.thresholds, [decision.id for decision in record.decisions]
+    return record.processed, record.thresholds, record.checks, [decision.id for decision in record.decisions]
 
 
 def _traits(session: RecordingSession) -> dict[str, str]:
@@ -128,7 +128,7 @@ def _digest(files: Files, record: SessionRecord, session: RecordingSession) -> D
     judgement, traits = assess(files, record, session), _traits(session)
     frames, setup, session_id = judgement.frames, record.processed.setup, record.processed.session
     status = review_status_of(record, judgement)
-    flag_counts = {name: count for name in CHECKS if (count := pc.sum(frames[name]).as_py())}
+    flag_counts = {name: count for name in checks_in(frames) if (count := pc.sum(frames[name]).as_py())}
     tallies = tally_frames(frames, setup, traits) | {"standing": {status.name: 1}, "flags": flag_counts}
     usable_frames = tallies["frames"]["usable"]
     summary = SessionSummary(
@@ -147,7 +147,8 @@ def _digest(files: Files, record: SessionRecord, session: RecordingSession) -> D
         session_id=session_id, study_id=record.study_id, tallies=tallies, gaze_sample=sample_gaze(frames, setup)
     )
     terms = [*traits.items(), *(("flag", name) for name in flag_counts)]
-    return tally, [summary, *(SessionTerm(session_id=session_id, kind=kind, value=value) for kind, value in terms)]
+    term_rows = (SessionTerm(session_id=session_id, kind=kind, value=value) for kind, value in terms)
+    return tally, [summary, verdicts_row(frames, record.processed), *term_rows]
 
 
 def _reason(record: SessionRecord, judgement: Judgement) -> str:

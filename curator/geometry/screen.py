@@ -73,8 +73,8 @@ def without_wrong_centimetres(frames: pa.Table, setup: Setup | None) -> pa.Table
     """Null the labels that were computed from a stored screen size that cannot be right."""
     if setup and setup.screen.size_error:
         for name in ("target_x_cm", "target_y_cm", "target_x_deg", "target_y_deg", "target_mm", "gaze_direction"):
-            index = frames.schema.get_field_index(name)
-            frames = frames.set_column(index, frames.field(index), pa.nulls(len(frames), frames.field(index).type))
+            if (index := frames.schema.get_field_index(name)) >= 0:
+                frames = frames.set_column(index, frames.field(index), pa.nulls(len(frames), frames.field(index).type))
     return frames
 
 

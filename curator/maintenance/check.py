@@ -14,8 +14,10 @@ from gazehatch.curator.protocols.model import complete_protocol
 from gazehatch.curator.storage.files import PARTIAL_SUFFIX, Files
 from gazehatch.curator.storage.keys import PEOPLE, person_folder
 from gazehatch.curator.storage.owned_files import ForeignStorage
+from gazehatch.curator.storage.packed_columns import is_intact
 from gazehatch.curator.storage.runs import is_live, shorten_future_leases
 from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.tables.columns import AddedValues, StudyCheck, StudyCheckFlags
 from gazehatch.schemas.tables.recordings import Artifact, DerivedFile, RecordingSession
 from gazehatch.schemas.tables.studies import Participant, ProtocolVersion, Study
 from gazehatch.schemas.tables.summaries import SessionSummary
@@ -49,6 +51,7 @@ def check(workspace: Workspace, on_progress: Callable[[int, int], None] = lambda
         people = {*db.scalars(select(Participant.id)), *workspace.files.children(PEOPLE)}
         total = Report(problems=[Problem(line, "database") for line in _database_problems(db)])
         total.findings = [] if total.problems else _findings(db)
+        total.problems += [Problem(line, "database") for line in sorted(_damaged_columns(db))]
     owners = [None, *sorted(people)]
     with ThreadPoolExecutor(HASHING_THREADS) as hashers:
         doubtful = {}
@@ -122,6 +125,18 @@ def _database_problems(db: Session) -> list[str]:
     damage = [line for (line,) in connection.exec_driver_sql("PRAGMA integrity_check") if line != "ok"]
     dangling = connection.exec_driver_sql("PRAGMA foreign_key_check")
     return damage + [f"row {row} of {table} has no parent in {parent}" for table, row, parent, _ in dangling]
+
+
+def _damaged_columns(db: Session) -> set[str]:
+    """Each is stored with a checksum, since a database notices no changed byte inside a value."""
+    added = select(AddedValues.set_name, AddedValues.content)
+    flags = select(StudyCheck.name, StudyCheckFlags.content).join_from(StudyCheck, StudyCheckFlags)
+    return {
+        remedy.format(name)
+        for rows, remedy in ((added, "call add_columns again for {!r}"), (flags, "call add_check again for {!r}"))
+        for name, content in db.execute(rows.execution_options(yield_per=ROWS_PER_BATCH))
+        if not is_intact(content)
+    }
 
 
 def _findings(db: Session) -> list[str]:

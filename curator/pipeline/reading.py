@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from gazehatch.curator.pipeline.artifacts import NUMBER_ROWS, conform, read_batches
+from gazehatch.curator.pipeline.artifacts import BATCH_ROWS, NUMBER_ROWS, conform, read_batches
 from gazehatch.curator.pipeline.stages import stage_graph, stored_columns
 from gazehatch.curator.storage.derived import reading_table, writing_table
 from gazehatch.curator.storage.files import Files
@@ -13,23 +13,38 @@ from gazehatch.curator.storage.frame_ids import frame_ids
 from gazehatch.schemas.columns.column import IMAGE, arrow_schema
 from gazehatch.schemas.sources import ProcessedSession
 
+READ_AT_ONCE_ROWS = 500
+"""Bounds the images that are held while a few are picked from them."""
 
-def read_stored(files: Files, session: ProcessedSession) -> pa.Table:
-    """The session's `stored_columns`. One that an earlier result lacks is null until it is processed again."""
+
+def read_stored(files: Files, session: ProcessedSession, schema: pa.Schema | None = None) -> pa.Table:
+    """The `stored_columns`, or those in `schema`. One that an earlier result lacks is null until it is redone."""
+    schema = schema or arrow_schema(stored_columns())
+    wanted = schema.names
     with reading_table(files, session.frames_key) as parquet:
-        table = parquet.read(use_threads=False)
-    table = table.append_column("frame_id", frame_ids(session))
-    if "same_face" not in table.column_names:
+        predates_face_match = "same_face" in wanted and "same_face" not in parquet.schema_arrow.names
+        table = parquet.read(None if predates_face_match else wanted, use_threads=False)
+    if "frame_id" in wanted:
+        table = table.add_column(0, "frame_id", frame_ids(session))
+    if predates_face_match:
         from gazehatch.curator.extractors.first_face import match_by_position  # OpenCV and SciPy
 
         table = table.append_column("same_face", match_by_position(table)["same_face"])
-    return conform(table, arrow_schema(stored_columns()), len(table))
+    return conform(table, schema, session.frame_count)
 
 
 def read_images(files: Files, session: ProcessedSession, columns: Sequence[str], start: int, stop: int) -> pa.Table:
     """Encoded images, for the rows of the frame table from `start` to `stop`."""
     nothing = pa.schema([(name, IMAGE) for name in columns]).empty_table()
     return next(read_batches(files, stage_graph(), session, columns, start, stop, max(stop - start, 1)), nothing)
+
+
+def read_images_at(files: Files, session: ProcessedSession, columns: Sequence[str], rows: np.ndarray) -> pa.Table:
+    """The same for ascending rows. Nearby ones are read in one go, and distant ones without what lies between."""
+    blocks = np.split(rows, np.flatnonzero((np.diff(rows) > BATCH_ROWS) | (np.diff(rows // READ_AT_ONCE_ROWS) > 0)) + 1)
+    return pa.concat_tables(
+        read_images(files, session, columns, int(near[0]), int(near[-1]) + 1).take(near - near[0]) for near in blocks
+    )
 
 
 def write_frame_table(files: Files, session: ProcessedSession) -> None:

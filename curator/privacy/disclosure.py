@@ -48,7 +48,7 @@ def released_device(device: str | None, imported: bool, settings: ReleaseSetting
     """Any client can send any text, and a phone is often named after its owner. A curator vouches only for imports."""
     if device and (device in DEVICE_NAMES or SIMULATED_DEVICE.fullmatch(device)):
         return device
-    return _as_text(device) if device and imported and "device" in settings.allow_conditions else None
+    return as_text(device) if device and imported and "device" in settings.allow_conditions else None
 
 
 def released_setup(setup: Setup) -> Setup:
@@ -69,7 +69,7 @@ def released_conditions(conditions: Mapping[str, Any], protocol: Protocol, allow
     """Any other value could be a name, a date or a telephone number, and so could any other key."""
     released = {}
     for name, value in sorted(conditions.items()):
-        text = _as_text(value)
+        text = as_text(value)
         asked = [choice for question in protocol.questions if question.name == name for choice in question.choices]
         fixed = [each for each in (*KNOWN_CONDITIONS.get(name, ()), *asked) if each.casefold() == text.casefold()]
         if fixed or name in allowed:
@@ -91,10 +91,11 @@ def anonymised(frames: pa.Table, processed: ProcessedSession, screen_hashes: Map
         "time_ms": pc.subtract(frames["time_ms"], pc.min(frames["time_ms"])),
         **{screen: hashes.take(pc.index_in(frames[screen], names)) for screen in ("screen_a", "screen_b")},
     }
-    return pa.table({name: replaced.get(name, frames[name]) for name in frames.column_names}).combine_chunks()
+    columns = [replaced.get(name, frames[name]) for name in frames.column_names]
+    return pa.table(columns, schema=frames.schema).combine_chunks()
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     # JSON can hold half of a surrogate pair, which no Parquet file or card can.

@@ -19,6 +19,7 @@ from gazehatch.curator.storage.studies import newest_version
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import Conflict
 from gazehatch.schemas.release import ReleaseSettings, Shard, release_folder
+from gazehatch.schemas.tables.columns import ColumnSet, StudyCheck
 from gazehatch.schemas.tables.decisions import Decision
 from gazehatch.schemas.tables.privacy import Copy, Withdrawal
 from gazehatch.schemas.tables.recordings import RecordingSession
@@ -115,7 +116,9 @@ def _premises(db: Session, study_id: int) -> set[object]:
     consents = select(Participant.id, Participant.audience, Participant.face_audience, Participant.faces_erased_at)
     consents = consents.filter_by(study_id=study_id)
     consents = consents.where(exists().where(session.participant_id == Participant.id, session.processed_revision > 0))
-    return {(withdrawals, decided, undone, protocol), *db.execute(results), *db.execute(consents)}
+    added = tuple(db.execute(select(ColumnSet.name, ColumnSet.added_at).order_by(ColumnSet.name)))
+    checks = tuple(db.scalars(select(StudyCheck.token).filter_by(study_id=study_id).order_by(StudyCheck.id)))
+    return {(withdrawals, decided, undone, protocol, added, checks), *db.execute(results), *db.execute(consents)}
 
 
 def _released_shards(db: Session, study_id: int) -> list[Shard]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gazehatch.curator.services import (  # noqa: F401 (the type checker's view of `__getattr__`)
         accounts,
+        added_columns,
         building,
         decision_log,
         dry_run,
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
         sessions,
         sheets,
         studies,
+        study_checks,
         takeover,
         thresholds,
         withdrawal,

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pyarrow.compute as pc
+
 from gazehatch.curator.curation.overview import trait_titles
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.release.building import build_release, reissue_release
@@ -20,8 +22,14 @@ from gazehatch.schemas.release import ReleaseSettings
 
 
 def checked_settings(**settings: object) -> ReleaseSettings:
+    """`where` is a mapping or a PyArrow expression."""
+    where = settings.pop("where", None)
+    is_expression = isinstance(where, pc.Expression)
     with validating("The release's settings"):
-        return ReleaseSettings.model_validate(settings)
+        checked = ReleaseSettings.model_validate(
+            settings | ({} if is_expression or where is None else {"where": where})
+        )
+    return checked.filtered_by(where) if is_expression else checked
 
 
 def choose_study(workspace: Workspace, name: str | None) -> int:

@@ -1,10 +1,10 @@
 """What a decision or an undo did, in words, and why if it did less than a curator may expect."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from sqlalchemy import ColumnElement, func, select
 
 from gazehatch.curator.curation.decisions import describe, frame_count, sessions_of
@@ -13,6 +13,7 @@ from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load
 from gazehatch.curator.curation.losses import count_losses
 from gazehatch.curator.curation.overruling import extent_of, index_opposites, remainder
 from gazehatch.curator.curation.precedence import PARTICIPANT, rows_of, scope_of
+from gazehatch.curator.curation.study_checks import checks_in
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.storage.derived import Damaged
 from gazehatch.curator.storage.workspace import Workspace
@@ -142,13 +143,13 @@ def _explain_losses(workspace: Workspace, changed: Sequence[Decision], records: 
             tables.append(judged_frames(workspace.files, record).filter(concerned))
         except (FileNotFoundError, Damaged):
             return []  # The decision is saved all the same, and `gazehatch check` reports the file.
-    frames = pa.concat_tables(tables)
-    if not (losses := count_losses(frames)):
+    total = sum(map(len, tables))
+    if not (losses := dict(sum((Counter(count_losses(table)) for table in tables), Counter[str]()).most_common())):
         return ["These frames were usable already."]
-    usable = len(frames) - sum(losses.values())
+    usable = total - sum(losses.values())
     causes = ", ".join(f"{title_of(name)} {count:,}" for name, count in losses.items())
-    sentences = [f"Usable: {usable:,} of {counted(len(frames), 'frame')}, as before. Lost: {causes}."]
+    sentences = [f"Usable: {usable:,} of {counted(total, 'frame')}, as before. Lost: {causes}."]
     is_plain_acceptance = all(each.verdict == "accept" and not (each.flag or each.undone_at) for each in changed)
-    if is_plain_acceptance and not usable and clearable_flags() & losses.keys():
+    if is_plain_acceptance and not usable and any(clearable_flags(checks_in(each)) & losses.keys() for each in tables):
         sentences += ["Accepting lifts no flag: clear one that is wrong."]
     return sentences

@@ -1,69 +1,105 @@
-"""Every processed frame as one table, for the workspace's own team."""
+"""Processed frames as tables, for the workspace's own team."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from sqlalchemy import select
 
-from gazehatch.curator.curation.flags import frame_schema
-from gazehatch.curator.curation.judged import judged_frames, load_sessions
+from gazehatch.curator.curation.player_images import EYES_AS_SEEN
 from gazehatch.curator.privacy.gate import admit
-from gazehatch.curator.privacy.identity import IMPORTED
+from gazehatch.curator.query.catalogue import read_catalogue
+from gazehatch.curator.query.filtering import Where as Where
+from gazehatch.curator.query.given_tables import FRAME_ID, as_arrow
+from gazehatch.curator.query.running import Query, plan_query, run_query
 from gazehatch.curator.storage.files import create_durably
-from gazehatch.curator.storage.studies import in_study
+from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput, NotFound
 from gazehatch.schemas.tables.recordings import RecordingSession
-from gazehatch.schemas.tables.studies import Identity
 
-ROW_GROUP_FRAMES = 50_000
-"""Bounds the memory that writing takes, and keeps row groups large enough to compress well."""
-
-
-def frames(workspace: Workspace, *, study: str | None = None) -> pa.Table:
-    """Every processed frame, flagged ones included, without the images."""
-    return pa.concat_tables([frame_schema().empty_table(), *_session_tables(workspace, study)])
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
-def _session_tables(workspace: Workspace, study_name: str | None) -> Iterator[pa.Table]:
-    """One table a session. An imported person goes by the ID that they were imported with."""
-    position = frame_schema().get_field_index("participant")
+def plan(
+    workspace: Workspace,
+    study: str | None = None,
+    where: Where = None,
+    columns: Iterable[str] | None = None,
+    *,
+    images: bool = False,
+    sort_by: str | None = None,
+    descending: bool = False,
+    limit: int | None = None,
+) -> Query:
     with workspace.reading() as db:
-        imported = db.scalars(select(Identity).where(Identity.kind == IMPORTED))
-        given_ids = {identity.participant_id: identity.value for identity in imported}
-        for record in load_sessions(db, in_study(db, study_name)):
-            table = judged_frames(workspace.files, record)
-            if given_id := given_ids.get(record.processed.participant):
-                table = table.set_column(position, "participant", pa.repeat(given_id, len(table)))
-            yield table
+        catalogue = read_catalogue(db, None if study is None else find_study(db, study).id)
+    return plan_query(catalogue, where, columns, images=images, sort_by=sort_by, descending=descending, limit=limit)
 
 
-def write(workspace: Workspace, study_name: str | None, path: Path) -> int:
-    """Write a Parquet file, and return its number of rows."""
+def table(workspace: Workspace, query: Query) -> pa.Table:
+    return pa.concat_tables(list(run_query(workspace, query)) or [query.schema.empty_table()])
+
+
+def batches(workspace: Workspace, query: Query, batch_frames: int | None) -> Iterator[pa.Table]:
+    if batch_frames is not None and not (isinstance(batch_frames, int) and batch_frames > 0):
+        raise BadInput(f"A batch has one frame or more, and cannot have {batch_frames!r}.")
+    return run_query(workspace, query, batch_frames)
+
+
+def contact_sheet(
+    rows: Any, workspace: Workspace | None, captions: Sequence[str] | None, per_row: int, overlays: bool
+) -> "Image":
+    """With a workspace, whatever the rows lack is fetched by their `frame_id`."""
+    # Pillow's drawing and fonts serve nothing else here.
+    from gazehatch.curator.query import contact_sheet as drawing
+
+    is_list = isinstance(rows, list | tuple | np.ndarray | pa.Array | pa.ChunkedArray)
+    given = as_arrow({FRAME_ID: rows} if is_list else rows)
+    if len(given) > drawing.MAX_FRAMES:
+        raise BadInput(
+            f"A sheet shows up to {drawing.MAX_FRAMES:,} frames, not {len(given):,}. Use `limit`, or a slice."
+        )
+    captions = (
+        drawing.default_captions(given) if captions is None else [captions] if isinstance(captions, str) else captions
+    )
+    if workspace and FRAME_ID in given.column_names:
+        needed = [*EYES_AS_SEEN, "participant", *drawing.MARKED, *drawing.reasons(), *captions]
+        given = _completed(workspace, given, [name for name in needed if name not in given.column_names])
+    if len(given) and not set(EYES_AS_SEEN).intersection(given.column_names):
+        raise BadInput("The rows have no images. Get them with `images=True`, or give `frame_id` and `workspace=`.")
+    return drawing.draw_sheet(given, captions, per_row, overlays)
+
+
+def _completed(workspace: Workspace, given: pa.Table, wanted: list[str]) -> pa.Table:
+    ids = given[FRAME_ID].cast(pa.string())
+    found = table(workspace, plan(workspace, None, {FRAME_ID: ids}, [FRAME_ID, *wanted]))
+    positions = pc.index_in(ids, found[FRAME_ID].combine_chunks())
+    if positions.null_count:
+        raise NotFound(f"No processed frame has the ID {ids.filter(positions.is_null())[0]}.")
+    for name in dict.fromkeys(wanted):
+        given = given.append_column(name, found[name].take(positions))
+    return given
+
+
+def write(workspace: Workspace, query: Query, path: Path) -> int:
+    """Write a Parquet file, and return its number of rows. Everyone whom it could hold is recorded as exported."""
     if path.suffix.lower() not in (".parquet", ".pq"):
         raise BadInput(f"The frame table is a Parquet file, so name it like {path.stem}.parquet.")
+    if not query.catalogue.sessions:
+        raise NotFound("There are no processed frames yet. Collect or import some, then run `gazehatch process`.")
     with workspace.reading() as db:
-        processed = select(RecordingSession.participant_id).where(RecordingSession.processed.is_not(None))
-        people = db.scalars(processed.where(in_study(db, study_name))).all()
+        owners = db.execute(select(RecordingSession.id, RecordingSession.participant_id))
+        people = [person for session_id, person in owners if session_id in query.catalogue.sessions]
     admit(workspace, people, str(path.resolve()))
     written = 0
-    with create_durably(path) as file, pq.ParquetWriter(file, frame_schema()) as writer:
-        for group in _row_groups(_session_tables(workspace, study_name)):
-            writer.write_table(group)
-            written += len(group)
-        if not written:
-            raise NotFound("There are no processed frames yet. Collect or import some, then run `gazehatch process`.")
+    with create_durably(path) as file, pq.ParquetWriter(file, query.schema) as writer:
+        for batch in run_query(workspace, query):
+            writer.write_table(batch)
+            written += len(batch)
     return written
-
-
-def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    group: list[pa.Table] = []
-    for table in tables:
-        group.append(table)
-        if sum(map(len, group)) >= ROW_GROUP_FRAMES:
-            yield pa.concat_tables(group)
-            group = []
-    if group:
-        yield pa.concat_tables(group)

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.checks import CHECKS
+from gazehatch.curator.curation.study_checks import checks_of
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.services.queue import Queue, given_names
 from gazehatch.curator.storage.workspace import Workspace
@@ -23,6 +23,7 @@ def session_rows(workspace: Workspace, queue: Queue) -> Rows:
     refresh_summaries(workspace, RecordingSession.study_id == queue.study_id)
     with workspace.reading() as db:
         summaries, synthetic = queue.summaries(db), db.get_one(Study, queue.study_id).synthetic
+        flags = checks_of(db, queue.study_id)
         names = given_names(db, {summary.session.participant_id for summary in summaries})
     return [
         {
@@ -33,7 +34,7 @@ def session_rows(workspace: Workspace, queue: Queue) -> Rows:
             "usable_frames": summary.usable_frames,
             "synthetic": synthetic,
             "reason": summary.reason,
-            **{flag: summary.flag_counts.get(flag, 0) for flag in CHECKS},
+            **{flag: summary.flag_counts.get(flag, 0) for flag in flags},
         }
         for summary in summaries
     ]

@@ -4,14 +4,25 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gazehatch.curator.maintenance import backups
-from gazehatch.curator.maintenance.backups import back_up
+from gazehatch.curator.maintenance.backups import Restored, back_up
 from gazehatch.curator.maintenance.check import Report, check
 from gazehatch.curator.maintenance.inventory import Problem
 from gazehatch.curator.maintenance.move import move
 from gazehatch.curator.maintenance.repair import discard_orphans, refuse_strangers, repair
 from gazehatch.curator.storage.workspace import Workspace
 
-__all__ = ["Problem", "back_up", "check", "discard_orphans", "discardable", "move", "repair", "restore"]
+__all__ = [
+    "Problem",
+    "Report",
+    "Restored",
+    "back_up",
+    "check",
+    "discard_orphans",
+    "discardable",
+    "move",
+    "repair",
+    "restore",
+]
 
 
 def discardable(workspace: Workspace, before: Report, after: Report, even_strangers: bool) -> list[str]:
@@ -24,7 +35,7 @@ def discardable(workspace: Workspace, before: Report, after: Report, even_strang
 
 def restore(
     folder: Path, root: Path, on_progress: Callable[[int, int], None], *, original: Path | None, original_lost: bool
-) -> backups.Restored:
+) -> Restored:
     """Fill a workspace at `root`, which is created only if `folder` is a backup."""
     backups.require_backup(folder)
     return backups.restore(folder, Workspace(root), on_progress, original=original, original_lost=original_lost)

@@ -17,6 +17,7 @@ from gazehatch.curator.pipeline.sweep import Processed, process_sessions
 from gazehatch.curator.privacy.erasure import finish_erasures
 from gazehatch.curator.privacy.reminders import retention_reminders
 from gazehatch.curator.privacy.retention import erase_when_due
+from gazehatch.curator.services.study_checks import run_those_at_hand
 from gazehatch.curator.storage.studies import in_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput
@@ -76,6 +77,10 @@ def process(
         workspace, chosen, workers=workers, scheduler=scheduler, on_progress=on_progress, on_session=summarise
     )
     finish_erasures(workspace)
+    try:
+        run_those_at_hand(workspace)
+    except BadInput as error:  # A user's function must not hold up the erasures that are due.
+        done.failures.append(str(error))
     refresh_summaries(workspace)
     erasure = erase_when_due(workspace, chosen)
     with workspace.reading() as db:

@@ -33,6 +33,12 @@ class Revision:
     before: Protocol
     after: Protocol
 
+    @property
+    def changed_thresholds(self) -> dict[str, tuple[float, float]]:
+        """The old and the new value of each."""
+        before, after = self.before.thresholds.model_dump(), self.after.thresholds.model_dump()
+        return {name: (old, after[name]) for name, old in before.items() if after[name] != old}
+
 
 def current(workspace: Workspace, study_id: int) -> Protocol:
     with workspace.reading() as db:

@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, CompoundSelect, Select, func, or_, select, tuple_, union
 from sqlalchemy.orm import Session, joinedload
 
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.decisions import change_count, history, known_flag, touching
 from gazehatch.curator.curation.overview import trait_titles
+from gazehatch.curator.curation.study_checks import checks_of
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.privacy.identity import IMPORTED
@@ -51,11 +51,11 @@ class Queue:
     def __post_init__(self) -> None:
         if self.view not in VIEWS:
             raise BadInput(f"The queue has no view {self.view!r}. Choose from: {', '.join(VIEWS)}.")
-        if "flag" in self.terms:
-            known_flag(self.terms["flag"])
 
     def summaries(self, db: Session, offset: int = 0, limit: int | None = None) -> Sequence[SessionSummary]:
         # The page is found in the index alone, so that a late page joins no more rows than the first.
+        if "flag" in self.terms:
+            known_flag(self.terms["flag"], checks_of(db, self.study_id))
         page = self._ids().offset(offset).limit(limit).correlate(None)
         chosen = select(SessionSummary).where(SessionSummary.session_id.in_(page))
         return db.scalars(chosen.order_by(*ORDER).options(joinedload(SessionSummary.session))).all()
@@ -96,6 +96,7 @@ def queue_page(workspace: Workspace, queue: Queue, number: int) -> dict[str, Any
     recounting = recount(workspace, queue.study_id)
     with workspace.reading() as db:
         protocol, counts = current_protocol(db, queue.study_id), queue.counts(db)
+        checks = checks_of(db, queue.study_id)
         page = Page.nearest(number, PAGE_SESSIONS, counts[queue.view])
         rows = queue_rows(db, queue.summaries(db, page.offset, page.size))
     tallies = study_totals(workspace, queue.study_id).tallies
@@ -103,7 +104,7 @@ def queue_page(workspace: Workspace, queue: Queue, number: int) -> dict[str, Any
         "rows": rows,
         "page": page,
         "counts": counts,
-        "flags": sorted(tallies.get("flags", {}).keys() & CHECKS.keys()),
+        "flags": sorted(tallies.get("flags", {}).keys() & checks.keys()),
         "tallies": tallies,
         "traits": trait_titles(tallies, protocol),
         "recounting": recounting,

@@ -1,5 +1,6 @@
 """Adding, listing and blocking the screens that sessions show behind the target."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from gazehatch.curator.storage.screen_import import count_webui_screens as count
 from gazehatch.curator.storage.screen_import import fetch_webui as fetch_webui
 from gazehatch.curator.storage.text_search import contains, folded
 from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.screens import BlockedStarterPage, Screen
 from gazehatch.webui_screens import webui
 from gazehatch.webui_screens.images import encode_jpeg
@@ -23,6 +25,24 @@ from gazehatch.webui_screens.starter.catalogue import STARTER_PAGES
 
 WEBUI_TERMS = webui.TERMS
 PAGE_SCREENS = 24
+LISTED_FIELDS = (
+    "sha256",
+    "name",
+    "dark",
+    "luminance",
+    "source",
+    "blocked",
+    "width_px",
+    "height_px",
+    "licence",
+    "found_in",
+)
+
+
+def require_usable(verdicts: Counter[str]) -> None:
+    """After an import, with the number of each verdict."""
+    if verdicts.total() == verdicts["refused"]:
+        raise BadInput("Found no usable screenshot. Give PNG, JPEG or WebP files, or a folder, zip or Parquet of them.")
 
 
 def list_library(workspace: Workspace, columns: Sequence[str], limit: int | None = None) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from gazehatch.curator.curation.checks import CHECKS
+from gazehatch.curator.curation.added_columns import column_sets, read_added
 from gazehatch.curator.curation.decisions import change_count, history, touching
 from gazehatch.curator.curation.flags import clearable_flags
 from gazehatch.curator.curation.judged import Judgement, SessionRecord, judged_frames, load_sessions
@@ -17,6 +17,7 @@ from gazehatch.curator.curation.losses import count_losses
 from gazehatch.curator.curation.player import player_data
 from gazehatch.curator.curation.player_images import image_bundle, tiles
 from gazehatch.curator.curation.precedence import accepted_and_rejected, is_on_whole
+from gazehatch.curator.curation.study_checks import checks_in
 from gazehatch.curator.curation.summary import assess, review_status_of
 from gazehatch.curator.services.decision_log import logged
 from gazehatch.curator.services.queue import Queue, given_names
@@ -112,7 +113,9 @@ def _assessment(workspace: Workspace, record: SessionRecord, session: RecordingS
     frames, status = judgement.frames, review_status_of(record, judgement)
     person_verdicts = [each.verdict for each in record.decisions if not (each.session_id or each.flag)]
     usable = pc.sum(frames["usable"]).as_py()
-    player = player_data(record.processed, frames, session.screens)
+    with workspace.reading() as db:
+        added = read_added(db, column_sets(db), [record.processed])[session.id]
+    player = player_data(record.processed, frames, session.screens, added)
     player["marks"] += _accepted_lane(record, frames["rejected"].to_numpy())
     return {
         "status": status.name_with(usable),
@@ -123,8 +126,8 @@ def _assessment(workspace: Workspace, record: SessionRecord, session: RecordingS
         "following": frames["following"][0].as_py(),
         "frame_count": len(frames),
         "usable": usable,
-        "flag_counts": {flag: pc.sum(frames[flag]).as_py() for flag in CHECKS},
-        "clearable": clearable_flags(),
+        "flag_counts": {flag: pc.sum(frames[flag]).as_py() for flag in checks_in(frames)},
+        "clearable": clearable_flags(checks_in(frames)),
         "first_frame": frames.slice(0, 1).to_pylist()[0],
         "setup": record.processed.setup,
         "player": player | {"stamp": _result_stamp(record.processed), "chunk_frames": CHUNK_FRAMES},
@@ -148,7 +151,9 @@ def _ways_to_accept(workspace: Workspace, record: SessionRecord, judgement: Judg
 
     plain = usable_after(None)
     ways: list[tuple[str | None, int]] = [(None, plain)]
-    flags = [reason for reason in count_losses(judgement.frames) if reason in clearable_flags()]
+    flags = [
+        reason for reason in count_losses(judgement.frames) if reason in clearable_flags(checks_in(judgement.frames))
+    ]
     if flags and plain < (1 - NEARLY_ALL) * (cleared := usable_after(None, flags[0])):
         ways.append((flags[0], cleared))
     return ways

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import select
 
-from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.judged import judged_frames, load_sessions
+from gazehatch.curator.curation.study_checks import checks_in, checks_of
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.protocols.model import changed_thresholds, complete_protocol
@@ -42,7 +42,8 @@ def present_counts(workspace: Workspace, study_id: int) -> tuple[int, dict[str, 
     """The study's sessions, and its frames in each column that a threshold can move. None is not tallied."""
     tallies = study_totals(workspace, study_id).tallies
     counts: dict[str, int | None] = {"usable": tallies.get("frames", {}).get("usable", 0), "session_failed": None}
-    counts |= {flag: tallies.get("flags", {}).get(flag, 0) for flag in CHECKS}
+    with workspace.reading() as db:
+        counts |= {flag: tallies.get("flags", {}).get(flag, 0) for flag in checks_of(db, study_id)}
     return sum(tallies.get("standing", {}).values()), counts
 
 
@@ -65,7 +66,7 @@ def count_moves(
     for record in records:
         old = judged_frames(workspace.files, record)
         new = judged_frames(workspace.files, replace(record, thresholds=wanted))
-        for name in ("usable", "session_failed", *CHECKS):
+        for name in ("usable", "session_failed", *checks_in(old)):
             was, will_be = old[name].to_numpy(), new[name].to_numpy()
             moves[f"gained:{name}"] += int(np.count_nonzero(will_be & ~was))
             moves[f"lost:{name}"] += int(np.count_nonzero(was & ~will_be))

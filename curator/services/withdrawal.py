@@ -1,6 +1,6 @@
 """Erasing a person from the workspace and its copies, and then from the Hub."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from gazehatch.curator.privacy.identity import enrolments_of, find_participant
 from gazehatch.curator.privacy.ledger import may_change, repository_location
 from gazehatch.curator.privacy.purges import owed_purges
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.schemas.errors import NotFound, Unavailable
+from gazehatch.schemas.errors import GazehatchError, NotFound, Unavailable
 from gazehatch.schemas.tables.publications import Purge
 
 
@@ -100,6 +100,22 @@ def purge(workspace: Workspace, repo_id: str, token: str | None = None) -> list[
     with suppress(Unavailable):  # Missing storage keeps its reminder, and must not keep a face on the Hub.
         finish_interrupted(workspace)
     return purge_repository(workspace, repo_id, token)
+
+
+def purge_each(
+    workspace: Workspace, repo_ids: Sequence[str], on_purged: Callable[[str, list[str]], None] = lambda *_: None
+) -> dict[str, list[str]]:
+    """What was out of reach, by repository. One that fails does not keep the others from being purged."""
+    purged, failures = {}, []
+    for repo_id in repo_ids:
+        try:
+            purged[repo_id] = purge(workspace, repo_id)
+            on_purged(repo_id, purged[repo_id])
+        except GazehatchError as error:
+            failures.append(f"{repo_id} is not purged yet. {error} Then run `gazehatch purge {repo_id}`.")
+    if failures:
+        raise GazehatchError("\n".join(failures))
+    return purged
 
 
 def forget(workspace: Workspace, repo_id: str) -> None:

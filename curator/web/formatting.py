@@ -53,7 +53,7 @@ FILTERS = {
     "titled": lambda names: [(name, title_of(name)) for name in names],
     "as_options": lambda values: [(value, value) for value in values],
     "title_of": title_of,
-    "meaning": lambda name: meanings().get(name),
+    "meaning": lambda name: meanings().get(name, ""),
     "base64": lambda content: b64encode(content).decode(),
     "audience": AUDIENCE_TITLES.get,
 }

@@ -1,5 +1,11 @@
 """The functions that `gazehatch` exports, a module a subject. Each parses, calls a service and returns records."""
 
-from gazehatch.api.data import dry_run, frames, import_recordings, process, publish, release
+from typing import Any
 
-__all__ = ["dry_run", "frames", "import_recordings", "process", "publish", "release"]
+import gazehatch
+
+
+def __getattr__(name: str) -> Any:
+    if name not in dir(gazehatch):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(gazehatch, name)

@@ -1,20 +1,13 @@
-"""`evaluate`, `live-typing`, and the reference models of `baseline NAME` that need no PyTorch.
+"""`evaluate`, `live-typing`, and the reference models of `baseline NAME` that need no PyTorch."""
 
-Each command imports its model when it runs, which keeps NumPy and `datasets` out of the others.
-"""
-
-import time
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
+import gazehatch
+from gazehatch.api.scoring import Scores
 from gazehatch.cli.options import PortOption
-
-if TYPE_CHECKING:
-    from gazehatch.baselines.report import BaselineReport
 
 baselines = typer.Typer(help="Train and evaluate a reference model on a release.", no_args_is_help=True)
 commands, live = typer.Typer(), typer.Typer()
@@ -56,17 +49,13 @@ def evaluate_file(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Score any model's predictions against a release, in centimetres and degrees."""
-    from gazehatch.baselines.scoring.predictions import evaluate_predictions
-
-    evaluate(evaluate_predictions, release, output, predictions, split, angles)
+    finish(gazehatch.evaluate(predictions, release, output, split=split, angles=angles))
 
 
 @baselines.command()
 def geometric(release: ReleaseArgument, output: OutputOption, workspace: UnusedWorkspace = None) -> None:
     """Gaze from the reflection vectors by robust regression, in seconds and without PyTorch."""
-    from gazehatch.baselines.geometric import evaluate_geometric
-
-    evaluate(evaluate_geometric, release, output)
+    finish(gazehatch.baseline_geometric(release, output))
 
 
 @baselines.command()
@@ -77,9 +66,7 @@ def locally_linear(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Gaze from the nearest calibration images, on the markers of a fixation study."""
-    from gazehatch.baselines.calibrated.locally_linear_report import evaluate_locally_linear
-
-    evaluate(evaluate_locally_linear, release, output, distance_cm)
+    finish(gazehatch.baseline_locally_linear(release, output, distance_cm=distance_cm))
 
 
 @baselines.command()
@@ -90,9 +77,7 @@ def polynomial(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Gaze from the pupil's position by polynomials that six markers calibrate."""
-    from gazehatch.baselines.calibrated.polynomial import evaluate_polynomial
-
-    evaluate(evaluate_polynomial, release, output, distance_cm)
+    finish(gazehatch.baseline_polynomial(release, output, distance_cm=distance_cm))
 
 
 @baselines.command()
@@ -100,36 +85,20 @@ def typing(
     release: ReleaseArgument, output: OutputOption, words: WordsOption = None, workspace: UnusedWorkspace = None
 ) -> None:
     """Top-5 accuracy of the words typed by gaze in a keyboard study."""
-    from gazehatch.baselines.calibrated.typing_report import evaluate_typing
-
-    evaluate(evaluate_typing, release, output, words)
+    finish(gazehatch.baseline_typing(release, output, words=words))
 
 
 @live.command()
 def live_typing(words: WordsOption = None, port: PortOption = 8001, workspace: UnusedWorkspace = None) -> None:
     """Calibrate with this computer's camera, and then type by gaze. Nothing is saved."""
-    from gazehatch.baselines.calibrated.live import create_typing_app
-    from gazehatch.baselines.calibrated.words import Vocabulary, read_words
-    from gazehatch.server.running import running
-
-    with suppress(KeyboardInterrupt), running(create_typing_app(Vocabulary(read_words(words))), port) as url:
-        typer.echo(f"Open {url}/ in a browser on this computer. Press Ctrl-C to stop.")
-        while True:
-            time.sleep(1)
+    gazehatch.live_typing(words=words, port=port)
 
 
-def evaluate(baseline: Callable[..., "BaselineReport"], release: str, output: Path, *options: object) -> None:
-    from gazehatch.baselines.release import ReleaseReader
-
-    finish(baseline(ReleaseReader(release), *options), output)
-
-
-def finish(report: "BaselineReport", output: Path) -> None:
-    page = report.write(output)
-    for heading, text in report.headline_texts().items():
+def finish(scores: Scores) -> None:
+    for heading, text in scores.headline.items():
         typer.echo(f"{heading}: {text}")
-    for warning in report.warnings:
+    for warning in scores.warnings:
         typer.echo(warning)
-    if report.synthetic:
+    if scores.synthetic:
         typer.echo("These figures are from simulated data.")
-    typer.echo(f"Report: {page}")
+    typer.echo(f"Report: {scores.page}")

@@ -1,23 +1,17 @@
-"""The baselines that train a network, which need the `baselines` extra. It is checked for before it is imported."""
+"""The baselines that train a network, which need the `baselines` extra."""
 
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import gazehatch
 from gazehatch.baselines.learning import settings
-from gazehatch.baselines.learning.settings import FULL_FACE, HIFIGAZE, LOOK_AHEAD, PUPIL, Evaluation, Schedule
-from gazehatch.cli.baseline import OutputOption, ReleaseArgument, UnusedWorkspace, evaluate, finish
+from gazehatch.baselines.learning.settings import FULL_FACE, HIFIGAZE, LOOK_AHEAD, PUPIL, Evaluation
+from gazehatch.cli.baseline import OutputOption, ReleaseArgument, UnusedWorkspace, finish
 from gazehatch.cli.output import progress_bar
-from gazehatch.schemas.errors import BadInput, NotFound
-
-if TYPE_CHECKING:
-    from gazehatch.baselines.learning.trainer import Trainer
 
 commands = typer.Typer()
-
-EXTRA_MODULES = ("torch", "torchvision", "timm", "sklearn", "statsmodels", "onnxscript")
 
 Epochs = Annotated[int, typer.Option(min=1, help="The most passes over the training data.")]
 BatchSize = Annotated[int, typer.Option(min=4)]
@@ -58,14 +52,25 @@ def hifigaze(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Train HiFiGaze's model. Run it again with the same options to resume."""
-    from gazehatch.baselines.hifigaze.inputs import input_sets
-
-    sets = input_sets(inputs or [settings.HIFIGAZE_INPUTS])
-    trainer = _trainer(Schedule(learning_rate, batch_size, epochs, HIFIGAZE.patience, seed), output, device)
-    from gazehatch.baselines.hifigaze.evaluation import HiFiGazeExperiment, evaluate_hifigaze
-
-    experiment = HiFiGazeExperiment(sets, evaluation, config, backbone, pretrained, crop_width, shuffle_labels)
-    evaluate(evaluate_hifigaze, release, output, experiment, trainer)
+    finish(
+        gazehatch.baseline_hifigaze(
+            release,
+            output,
+            inputs=inputs or settings.HIFIGAZE_INPUTS,
+            evaluation=evaluation,
+            backbone=backbone,
+            pretrained=pretrained,
+            crop_width=crop_width,
+            config=config,
+            shuffle_labels=shuffle_labels,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
+            device=device,
+            progress_bars=progress_bar,
+        )
+    )
 
 
 @commands.command()
@@ -85,11 +90,23 @@ def full_face(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Train a ResNet-18 on the normalised faces of a release made with --config faces."""
-    trainer = _trainer(Schedule(learning_rate, batch_size, epochs, FULL_FACE.patience, seed), output, device)
-    from gazehatch.baselines.full_face.evaluation import FullFaceExperiment, evaluate_full_face
-
-    experiment = FullFaceExperiment(evaluation, backbone, pretrained, size, shuffle_labels)
-    evaluate(evaluate_full_face, release, output, experiment, trainer)
+    finish(
+        gazehatch.baseline_full_face(
+            release,
+            output,
+            evaluation=evaluation,
+            backbone=backbone,
+            pretrained=pretrained,
+            size=size,
+            shuffle_labels=shuffle_labels,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
+            device=device,
+            progress_bars=progress_bar,
+        )
+    )
 
 
 @commands.command()
@@ -108,10 +125,22 @@ def look_ahead(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Train and compare three classifiers of looking at the camera or away."""
-    trainer = _trainer(Schedule(learning_rate, batch_size, epochs, LOOK_AHEAD.patience, seed), output, device)
-    from gazehatch.baselines.look_ahead.evaluation import LookAheadExperiment, evaluate_look_ahead
-
-    evaluate(evaluate_look_ahead, release, output, LookAheadExperiment(evaluation, backbone, pretrained, size), trainer)
+    finish(
+        gazehatch.baseline_look_ahead(
+            release,
+            output,
+            evaluation=evaluation,
+            backbone=backbone,
+            pretrained=pretrained,
+            size=size,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
+            device=device,
+            progress_bars=progress_bar,
+        )
+    )
 
 
 @commands.command()
@@ -130,10 +159,20 @@ def pupil(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Train the small gated U-Net that finds the pupil in infrared close-ups."""
-    trainer = _trainer(Schedule(learning_rate, batch_size, epochs, PUPIL.patience, seed), output, device)
-    from gazehatch.baselines.pupil.evaluation import evaluate_pupil
-
-    finish(evaluate_pupil(sources, width, every, trainer), output)
+    finish(
+        gazehatch.baseline_pupil(
+            sources,
+            output,
+            width=width,
+            every=every,
+            epochs=epochs,
+            batch_size=batch_size,
+            learning_rate=learning_rate,
+            seed=seed,
+            device=device,
+            progress_bars=progress_bar,
+        )
+    )
 
 
 @commands.command()
@@ -146,15 +185,8 @@ def predict(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Apply a saved model to every frame of a release, or a pupil model to a folder of close-ups."""
-    if output.suffix.lower() not in (".parquet", ".csv"):
-        raise BadInput("Predictions are written as a table. Give -o a name that ends in .parquet or .csv.")
-    _require_extra()
-    from gazehatch.baselines import predicting
-    from gazehatch.baselines.learning.trainer import choose_device
-
-    rows = predicting.apply(predicting.load(model), release, config, choose_device(device), progress_bar)
-    predicting.write_predictions(rows, output)
-    typer.echo(f"Wrote {len(rows):,} predictions to {output}")
+    rows = gazehatch.baseline_predict(model, release, output, config=config, device=device, progress_bars=progress_bar)
+    typer.echo(f"Wrote {rows:,} predictions to {output}")
 
 
 @commands.command()
@@ -164,23 +196,4 @@ def export(
     workspace: UnusedWorkspace = None,
 ) -> None:
     """Write a saved model as ONNX."""
-    _require_extra()
-    from gazehatch.baselines.predicting import export_onnx, load
-
-    export_onnx(load(model), output)
-    typer.echo(f"Wrote {output}")
-
-
-def _trainer(schedule: Schedule, output: Path, device: str | None) -> "Trainer":
-    _require_extra()
-    from gazehatch.baselines.learning.trainer import Trainer
-
-    return Trainer(schedule, output, progress_bar, device)
-
-
-def _require_extra() -> None:
-    if missing := [module for module in EXTRA_MODULES if not find_spec(module)]:
-        raise NotFound(
-            f"This needs the `baselines` extra, and {missing[0]} is not installed. In gazehatch's folder, run "
-            '`pip install ".[baselines]"`. `gazehatch baseline geometric` works without it.'
-        )
+    typer.echo(f"Wrote {gazehatch.baseline_export(model, output)}")

@@ -1,10 +1,13 @@
 """`check`."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated
 
 import typer
 
+import gazehatch
 from gazehatch.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, YesOption, open_workspace, require
 from gazehatch.cli.output import print_rows, progress_bar
 from gazehatch.curator import services
@@ -41,25 +44,29 @@ def check(
     if even_strangers and not discard_orphans:
         raise BadInput("--even-strangers goes with --discard-orphans.")
     opened = open_workspace(workspace)
-    with progress_bar("Checking") as advance:
-        report = services.maintenance.check(opened, advance)
-    if repair or discard_orphans:
-        # The collector is above the services, so its rules for uploads are passed down. It loads SQLAlchemy.
-        from gazehatch.collector.uploads import recover_clip
 
-        done = services.maintenance.repair(opened, report, recover_clip)
+    def may_discard(bar: ExitStack, orphans: list[str]) -> bool:
+        bar.close()  # It would draw over the question.
+        typer.echo("\n".join(orphans), err=True)
+        require(yes, f"Delete {counted(len(orphans), 'orphan')}? Each may be the only copy.")
+        return True
+
+    if repair or discard_orphans:
+        with ExitStack() as bar:
+            advance = bar.enter_context(progress_bar("Checking"))
+            discard = discard_orphans and partial(may_discard, bar)
+            done = gazehatch.repair(opened, discard_orphans=discard, even_strangers=even_strangers, on_progress=advance)
         typer.echo(
             f"Recovered {counted(done.recovered_clips, 'clip')}; deleted {counted(done.deleted_files, 'file')}; "
             f"left {counted(done.sessions_to_process, 'damaged session')} to process.",
             err=True,
         )
-        before, report = report, services.maintenance.check(opened)
-        if discard_orphans and (orphans := services.maintenance.discardable(opened, before, report, even_strangers)):
-            typer.echo("\n".join(orphans), err=True)
-            require(yes, f"Delete {counted(len(orphans), 'orphan')}? Each may be the only copy.")
-            discarded = services.maintenance.discard_orphans(opened, orphans)
-            typer.echo(f"Discarded {counted(discarded, 'orphan')}.", err=True)
-            report = services.maintenance.check(opened)
+        if done.discarded_orphans:
+            typer.echo(f"Discarded {counted(done.discarded_orphans, 'orphan')}.", err=True)
+        report = done.report
+    else:
+        with progress_bar("Checking") as advance:
+            report = gazehatch.check(opened, on_progress=advance)
     for line in (*services.withdrawal.reminders(opened), *report.findings):
         typer.echo(line, err=True)
     if report.unfinished:

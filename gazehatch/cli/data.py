@@ -10,6 +10,7 @@ from gazehatch.cli.output import progress_bar
 from gazehatch.curator import services
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import GazehatchError
+from gazehatch.schemas.filters import from_words
 
 commands = typer.Typer()
 
@@ -49,9 +50,16 @@ def process(
 @commands.command()
 def frames(
     output: Annotated[Path, typer.Option("--output", "-o", help="The Parquet file to write.")],
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Such as usable=true or distance_mm=..400. May be repeated."),
+    ] = None,
+    column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")] = None,
     study: EveryStudyOption = None,
     workspace: WorkspaceOption = DEFAULT_WORKSPACE,
 ) -> None:
     """Write every processed frame, flagged ones included, without the images."""
-    written = services.frames.write(open_workspace(workspace), study, output)
+    opened = open_workspace(workspace)
+    query = services.frames.plan(opened, study, from_words(where or []), column or None)
+    written = services.frames.write(opened, query, output)
     typer.echo(f"Wrote {counted(written, 'frame')} to {output}.")

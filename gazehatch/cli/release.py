@@ -18,7 +18,8 @@ from gazehatch.cli.output import print_rows, progress_bar, remind
 from gazehatch.cli.sharing import exports
 from gazehatch.curator import services
 from gazehatch.schemas.audience import Audience
-from gazehatch.schemas.errors import BadInput, Conflict
+from gazehatch.schemas.errors import Conflict
+from gazehatch.schemas.filters import from_words
 
 OUTPUT = typer.Option(
     "--output", "-o", metavar="DIR", help="A new or empty folder, for a copy that load_dataset opens."
@@ -57,7 +58,11 @@ def build(
     ] = None,
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Such as posture=sitting or frame_height=1080.. May be repeated."),
+        typer.Option(metavar="NAME=VALUE", help="Such as posture=sitting or distance_mm=..400. May be repeated."),
+    ] = None,
+    added_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Also release what was added under this name. May be repeated."),
     ] = None,
     stratify_by: Annotated[str | None, typer.Option(metavar="NAME", help="An answer, a condition or device.")] = None,
     folds: Annotated[int, typer.Option(help="For k-fold cross-validation.")] = 5,
@@ -72,7 +77,8 @@ def build(
     settings = services.building.checked_settings(
         audience=audience,
         configurations=config or [],
-        where=_filter(where or []),
+        where=from_words(where or []),
+        added_columns=added_column or [],
         stratify_by=stratify_by,
         folds=folds,
         allow_conditions=allow_condition or [],
@@ -172,16 +178,6 @@ def reissue(
     release = services.releases.find(opened, retired, study)
     _announce(services.building.reissue(opened, release.id, version, output), output)
     remind(opened)
-
-
-def _filter(conditions: list[str]) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for condition in conditions:
-        name, _, value = (part.strip() for part in condition.partition("="))
-        if not (name and value) or name[-1] in "<>!":
-            raise BadInput(f"--where takes NAME=VALUE or NAME=LOW..HIGH, and not {condition!r}.")
-        values.setdefault(name, []).append(value)
-    return values
 
 
 def _announce(release: "services.releases.ReleaseRecord", output: Path | None) -> None:

@@ -13,7 +13,6 @@ from gazehatch.curator import services
 from gazehatch.schemas.errors import BadInput
 
 TABLE_FIELDS = ("name", "dark", "luminance", "source", "blocked")
-JSON_FIELDS = ("sha256", *TABLE_FIELDS, "width_px", "height_px", "licence", "found_in")
 TABLE_ROWS = 500
 
 commands = typer.Typer()
@@ -32,9 +31,7 @@ def import_screens(
     """Add PNG, JPEG and WebP screenshots, WebUI's or your own."""
     shots = services.screens.find_shots(paths)
     results = services.screens.add_screens(open_workspace(workspace, create=True), shots, licence)
-    verdicts = _report(results, "Importing", total=None)
-    if verdicts.total() == verdicts["refused"]:
-        raise BadInput("Found no usable screenshot. Give PNG, JPEG or WebP files, or a folder, zip or Parquet of them.")
+    services.screens.require_usable(_report(results, "Importing", total=None))
 
 
 @screens.command()
@@ -61,7 +58,7 @@ def list_library(as_json: JsonOption = False, workspace: WorkspaceOption = DEFAU
     """List the screens that were imported or fetched."""
     opened = open_workspace(workspace)
     if as_json:
-        print_rows(services.screens.list_library(opened, JSON_FIELDS), as_json)
+        print_rows(services.screens.list_library(opened, services.screens.LISTED_FIELDS), as_json)
         return
     listed = services.screens.list_library(opened, ("sha256", *TABLE_FIELDS), TABLE_ROWS)
     rows = [{"hash": screen.pop("sha256")[:12]} | screen for screen in listed]

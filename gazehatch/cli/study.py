@@ -83,10 +83,8 @@ def update(
     loaded, opened = services.protocol_files.load_protocol(protocol), open_workspace(workspace)
     found = services.studies.find(opened, name)
     revision = services.protocols.revise(opened, found.id, lambda _: loaded, may_change_thresholds=True)
-    after = revision.after.thresholds.model_dump()
-    for threshold, old in revision.before.thresholds.model_dump().items():
-        if (new := after[threshold]) != old:
-            typer.echo(f"The threshold {threshold} went from {old:g} to {new:g}, as the file states.")
+    for threshold, (old, new) in revision.changed_thresholds.items():
+        typer.echo(f"The threshold {threshold} went from {old:g} to {new:g}, as the file states.")
     typer.echo(f"Study {found.name} is on protocol version {revision.number}.")
 
 

@@ -16,7 +16,7 @@ from gazehatch.cli.options import (
 from gazehatch.cli.output import remind
 from gazehatch.curator import services
 from gazehatch.schemas.counting import counted
-from gazehatch.schemas.errors import BadInput, Conflict, GazehatchError
+from gazehatch.schemas.errors import BadInput, Conflict
 
 YesToHubOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, and rewrite the Hub's history too.")]
 
@@ -114,14 +114,7 @@ def _purge_question(repo_id: str) -> str:
 
 
 def _purge_each(workspace: "services.workspaces.Workspace", repo_ids: list[str]) -> None:
-    """A repository that fails does not keep the others from being purged."""
-    failures = []
-    for repo_id in repo_ids:
-        try:
-            typer.echo(
-                "\n- ".join([f"Purged {repo_id}. Out of reach:", *services.withdrawal.purge(workspace, repo_id)])
-            )
-        except GazehatchError as error:
-            failures.append(f"{repo_id} is not purged yet. {error} Then run `gazehatch purge {repo_id}`.")
-    if failures:
-        raise GazehatchError("\n".join(failures))
+    def tell(repo_id: str, out_of_reach: list[str]) -> None:
+        typer.echo("\n- ".join([f"Purged {repo_id}. Out of reach:", *out_of_reach]))
+
+    services.withdrawal.purge_each(workspace, repo_ids, tell)

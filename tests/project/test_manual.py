@@ -20,6 +20,7 @@ def fenced(page, language):
 def test_the_reference_is_what_the_code_writes():
     writer = runpy.run_path(str(ROOT / "docs/write_reference.py"))
     assert writer["PAGE"].read_text("utf-8") == writer["reference"](), "run `python docs/write_reference.py`"
+    assert writer["STUB"].read_text("utf-8") == writer["stub"](), "run `python docs/write_reference.py`"
 
 
 def test_the_readme_lists_every_page():

@@ -3,8 +3,8 @@ import pyarrow.compute as pc
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazehatch import frames
 from gazehatch.curator.release.selection.calibration import POINTS, rank_points
-from gazehatch.curator.services.frames import frames
 from gazehatch.curator.storage.frame_ids import locate_frames
 from tests.release.looking import table_of
 

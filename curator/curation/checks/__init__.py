@@ -1,5 +1,6 @@
 """One check a file, each named after its flag."""
 
+from functools import cache
 from typing import Any
 
 from gazehatch.curator.curation.check import Check
@@ -19,9 +20,27 @@ from gazehatch.curator.curation.checks import (
     too_far,
     warmup,
 )
-from gazehatch.schemas.registry import Registry
+from gazehatch.curator.curation.function_checks import check_from
+from gazehatch.schemas.registry import Registry, load_entry_points
 
-CHECKS: Registry[Check[Any]] = Registry(
+CHECK_GROUP = "gazehatch.checks"
+
+
+class CheckRegistry(Registry[Check[Any]]):
+    def _load(self) -> None:
+        super()._load()
+        load_check_functions()
+
+
+@cache
+def load_check_functions() -> None:
+    """An entry point names a plain function, or a `Check`."""
+    load_entry_points(
+        CHECK_GROUP, lambda name, found: CHECKS.register(found if isinstance(found, Check) else check_from(found, name))
+    )
+
+
+CHECKS = CheckRegistry(
     "check",
     other_face.CHECK,
     blink.CHECK,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
 from datasets import Features, List, Value
 
 from gazehatch.curator.release.configurations import CONFIGURATIONS, chosen
@@ -42,7 +43,8 @@ def list_configurations(files: Files, contents: Contents) -> dict[str, Listing]:
     asked, members = contents.recipe.settings.configurations, contents.members
     stored = {name for member in members for name in member.shards}
     installed = chosen([name for name in asked if name in CONFIGURATIONS])
-    declared = {each.name: (each.summary, each.columns(), each.extends) for each in installed}
+    extra = [Column(name, pa.null(), "", meaning) for name, meaning in contents.recipe.extra_columns.items()]
+    declared = {each.name: (each.summary, (*each.columns(), *extra), each.extends) for each in installed}
     declared |= {name: (SUMMARIES[name], columns, None) for name, columns in table_columns(members).items()}
     declared |= dict.fromkeys(sorted(stored - declared.keys()), (NOT_INSTALLED, (), None))
     listings = {}

@@ -19,7 +19,7 @@ from gazehatch.curator.release.card.citation import bibtex, citation_file
 from gazehatch.curator.release.comparing import Comparison
 from gazehatch.curator.release.configurations.tables import AREA_CM
 from gazehatch.curator.release.flattening import flattened
-from gazehatch.curator.release.selection.contents import Contents
+from gazehatch.curator.release.selection.contents import Contents, attributes_of
 from gazehatch.curator.release.selection.members import exclusion_reasons
 from gazehatch.curator.release.shards import read_schema, read_shard
 from gazehatch.curator.storage.files import Files
@@ -75,6 +75,7 @@ def card_files(files: Files, about: CardMetadata, contents: Contents) -> dict[st
     background, terms = about.background, contents.recipe.protocol["data"]
     columns = {column for listing in listings.values() for column in listing.features}
     said = statements.statements_of(contents, columns, about.synthetic)
+    extra = contents.recipe.extra_columns
     cite_as = bibtex(background.dataset, about.version, about.digest)
     header = metadata.card_metadata(contents, listings, name, about.digest, about.synthetic)
     text = _template().render(
@@ -92,7 +93,14 @@ def card_files(files: Files, about: CardMetadata, contents: Contents) -> dict[st
         settings_taken=_by_setting(background.settings_taken()),
         listings=listings,
         column_groups=metadata.column_groups(listings),
-        reasons=exclusion_reasons(),
+        reasons=exclusion_reasons() | {name: f"{_as_text(text)}." for name, text in extra.items()},
+        extra_columns=extra,
+        session_attributes={
+            name
+            for each in contents.members
+            for session in each.sessions
+            for name in attributes_of(session, each.answers)
+        },
         sessions=sessions,
         imported=sum(session.imported for session in sessions),
         devices=Counter(session.row.get("device") or "not stated" for session in sessions).most_common(10),

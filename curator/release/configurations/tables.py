@@ -58,6 +58,8 @@ SESSION_COLUMNS = (
     Column("area_height_cm", pa.float32(), "cm", "Height of the drawing area"),
     *GEOMETRY_COLUMNS,
 )
+SESSION_ATTRIBUTES = {*FROM_FIRST_FRAME, *ONLY_FOR_FILTERS, *(column.name for column in SESSION_COLUMNS)}
+"""What a session's row can have."""
 PARTICIPANT_COLUMNS = (
     Column("fold", pa.int32(), "", "For k-fold cross-validation, from 0"),
     Column("leave_one_out_fold", pa.int32(), "", "For leaving one participant out: a fold for each person, from 0"),

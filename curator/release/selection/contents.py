@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from gazehatch.curator.curation.frame_filters import matches
 from gazehatch.curator.release.configurations.tables import prefixed
 from gazehatch.schemas.release import FACES_SHARD, SPLITS, Member, ReleaseConfig, ReleasedSession
 
@@ -78,17 +79,4 @@ def attributes_of(session: ReleasedSession, answers: Mapping[str, str]) -> dict[
 
 
 def passes(attributes: Mapping[str, Any], where: Mapping[str, list[str]]) -> bool:
-    return all(any(_matches(attributes.get(name), wanted) for wanted in values) for name, values in where.items())
-
-
-def _matches(value: Any, wanted: str) -> bool:
-    """Text in any letter case, a number, or a range such as `720..1080` or `1080..`."""
-    if value is None:
-        return False
-    if str(value).casefold() == wanted.casefold():
-        return True
-    low, is_range, high = wanted.partition("..")
-    try:
-        return float(low or "-inf") <= float(value) <= float((high or "inf") if is_range else low)
-    except ValueError:
-        return False
+    return all(any(matches(attributes.get(name), wanted) for wanted in values) for name, values in where.items())

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
+from gazehatch.curator.curation.added_columns import read_added
 from gazehatch.curator.curation.decisions import released_decisions
 from gazehatch.curator.curation.flags import meanings
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
@@ -26,6 +28,7 @@ from gazehatch.curator.release.configurations.base import ImageBlock, SessionFra
 from gazehatch.curator.release.configurations.tables import session_row
 from gazehatch.curator.release.selection.calibration import with_calibration_points
 from gazehatch.curator.release.selection.contents import attributes_of, passes
+from gazehatch.curator.release.selection.frame_selection import FrameSelection
 from gazehatch.curator.release.selection.probe import RowProbe
 from gazehatch.curator.release.shards import ShardSpec, ShardStore, fingerprint
 from gazehatch.curator.storage.workspace import Workspace
@@ -53,7 +56,7 @@ class Contribution:
 def exclusion_reasons() -> dict[str, str]:
     return {
         NO_CONSENT: "The person did not agree to this audience.",
-        FILTERED: "The session does not match the release's filter.",
+        FILTERED: "The frame or its session does not match the release's filter.",
         **meanings(),
     }
 
@@ -62,6 +65,7 @@ def contribute(
     workspace: Workspace,
     participant_id: str,
     settings: ReleaseSettings,
+    selection: FrameSelection,
     store: ShardStore | None,
     skipped: Sequence[str],
     faceless: Container[str],
@@ -81,6 +85,7 @@ def contribute(
         rows = select(RecordingSession).filter_by(participant_id=participant_id)
         rows = rows.options(undefer(RecordingSession.screens))
         stored = {session.id: session for session in db.scalars(rows)}
+        added = read_added(db, selection.sets, (record.processed for record in records))
     if not agreed:
         found.left_out[NO_CONSENT] = sum(clip.frame_count for record in records for clip in record.processed.clips)
         return found
@@ -97,10 +102,13 @@ def contribute(
         released = _describe(frames, record, session, protocol, settings, found.withheld)
         attributes = attributes_of(released, answers)
         found.attributes.update(attributes)
-        if not passes(attributes, settings.where):
+        if not passes(attributes, selection.of_sessions):
             found.left_out[FILTERED] += len(frames)
             continue
-        found.left_out.update(losses := count_losses(frames))
+        frames, kept = selection.apply(frames, added[session.id], attributes)
+        released.row["frames"] = pc.sum(frames["usable"]).as_py()
+        found.left_out += Counter({FILTERED: int((~kept).sum())})
+        found.left_out.update(losses := count_losses(frames if kept.all() else frames.filter(kept)))
         if "session_held" in losses:
             found.held.append(record.processed.session)
         if not np.all(frames["rejected"].to_numpy() | frames["session_failed"].to_numpy()):
@@ -123,7 +131,7 @@ def contribute(
         sessions = with_calibration_points(sessions)
         inputs = fingerprint(*(part for each in sessions for part in (each.frames, each.processed.model_dump_json())))
         specs = [
-            ShardSpec(each.name, f"{inputs}-{each.version}", each.columns(), each.rows(sessions))
+            ShardSpec(each.name, f"{inputs}-{each.version}", *selection.extended(each, sessions))
             for each in chosen(settings.configurations)
             if each.name != FACES_SHARD or person.id not in faceless
         ]

@@ -1,5 +1,6 @@
 """A study's members for a new release or a reissue, with notes on what is left out."""
 
+import difflib
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,6 +14,7 @@ from sqlalchemy.orm import Session
 from gazehatch.curator.curation.judged import decisions_in_force
 from gazehatch.curator.curation.losses import NO_IRIS
 from gazehatch.curator.curation.precedence import rejects_whole_session
+from gazehatch.curator.curation.study_checks import missing_checks
 from gazehatch.curator.pipeline.background import ABANDONED_AFTER
 from gazehatch.curator.pipeline.stages import pipeline_version
 from gazehatch.curator.pipeline.work import is_stale, unprocessed_clips
@@ -22,6 +24,7 @@ from gazehatch.curator.release.auditing import refuse_unfit_release
 from gazehatch.curator.release.catalogue import members_of
 from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.curator.release.selection.faces import face_notes, refuse_faceless, withheld_faces
+from gazehatch.curator.release.selection.frame_selection import select_frames
 from gazehatch.curator.release.selection.members import FILTERED, NO_CONSENT, Contribution, contribute
 from gazehatch.curator.release.selection.probe import RowProbe
 from gazehatch.curator.release.selection.splits import split_members
@@ -54,6 +57,7 @@ def select_members(
     probe = RowProbe(settings.configurations)
     has_faces = FACES_SHARD in settings.configurations
     with workspace.reading() as db:
+        selection, missing = select_frames(db, study_id, settings), missing_checks(db)
         under_way = _sessions_under_way(db, study_id)
         _refuse_stale(db, study_id, settings, under_way)
         complete = complete_protocol(newest_version(db, study_id).protocol)
@@ -65,19 +69,33 @@ def select_members(
     found = []
     with ThreadPoolExecutor(THREADS) as pool:
         own = partial(
-            contribute, workspace, settings=settings, store=store, skipped=under_way, faceless=faceless, probe=probe
+            contribute,
+            workspace,
+            settings=settings,
+            selection=selection,
+            store=store,
+            skipped=under_way,
+            faceless=faceless,
+            probe=probe,
         )
         for contribution in pool.map(own, people):
             found.append(contribution)
             progress(len(found), len(people))
 
-    _refuse_unknown_names(found, settings)
+    _refuse_unknown_names(
+        found, [*selection.of_sessions, *selection.traits.names, settings.stratify_by], selection.frame_names
+    )
     members = [each.member for each in found if each.member]
     left_out = sum((each.left_out for each in found if not each.member), Counter[str]())
     waiting = (
         f"Sessions left out as still being recorded: {len(under_way)}. `gazehatch process` takes them as they are."
     )
     notes = [waiting] if under_way else []
+    if missing:
+        notes.append(
+            f"Checks that have judged this workspace, but are not installed here: {', '.join(missing)}. "
+            "Frames that only they flagged are in this release."
+        )
     if held := [session for each in found for session in each.held]:
         notes.append(
             f"Left out as held for review: {counted(len(held), 'session')}, such as {held[0]}. "
@@ -89,11 +107,17 @@ def select_members(
         refuse_faceless(members, faceless)
     if not store:
         probe.refuse_empty()
-    if settings.audience != "team" and (missing := complete.dataset.unanswered):
+    if settings.audience != "team" and (unanswered := complete.dataset.unanswered):
         notes.append(
-            f"The card's datasheet lacks: {', '.join(missing)}. Fill in [dataset] with `gazehatch study update`."
+            f"The card's datasheet lacks: {', '.join(unanswered)}. Fill in [dataset] with `gazehatch study update`."
         )
-    recipe = ReleaseConfig(settings=settings, pipeline_version=pipeline_version(), protocol=protocol, left_out=left_out)
+    recipe = ReleaseConfig(
+        settings=settings,
+        pipeline_version=pipeline_version(),
+        protocol=protocol,
+        left_out=left_out,
+        extra_columns={column.name: column.meaning for column in selection.extra},
+    )
     with workspace.reading() as db:
         notes += face_notes(db, study_id, members, faceless) if has_faces else []
         contents = split_members(db, study_id, Contents(recipe, members, notes))
@@ -184,14 +208,18 @@ def _refuse_stale(db: Session, study_id: int, settings: ReleaseSettings, under_w
         )
 
 
-def _refuse_unknown_names(found: Sequence[Contribution], settings: ReleaseSettings) -> None:
+def _refuse_unknown_names(found: Sequence[Contribution], names: Sequence[str | None], of_frames: Sequence[str]) -> None:
     known = set().union(*(each.attributes for each in found))
-    for name in filter(None, (*settings.where, settings.stratify_by)):
+    for name in filter(None, names):
         if known and name not in known:
             if any(name in each.withheld for each in found):
                 raise BadInput(f"The condition {name!r} is free text. If it is fit to release, add --allow-condition.")
+            near = [each for each in difflib.get_close_matches(name, of_frames, 1, 0.8) if each != name]
             choices = sorted(name for name in known if not name.startswith(("answer_", "condition_")))
-            raise BadInput(f"No session or participant has {name!r}. Choose from: {', '.join(choices)}.")
+            raise BadInput(
+                f"No session or participant has {name!r}. Choose from: {', '.join(choices)}. "
+                + (f"Did you mean {near[0]}?" if near else "A filter can also name any column of the frames.")
+            )
 
 
 def _why_empty(left_out: Counter[str], settings: ReleaseSettings) -> str:

@@ -5,6 +5,7 @@ import { one } from "./forms.js";
 /**
  * @typedef {{ordinal: number, name: string, start: number, stop: number, cue: string?}} Clip
  * @typedef {{name: string, title: string, rows: number[], expected?: boolean, disqualifies?: boolean}} Mark
+ * @typedef {{name: string, kind: "number" | "flag" | "text", values: any[]}} Added Null where a frame has no value.
  * @typedef {object} SessionData
  * @property {string} stamp
  * @property {number} chunk_frames
@@ -13,6 +14,7 @@ import { one } from "./forms.js";
  * @property {Record<string, (number | null)[]>} numbers
  * @property {number[]} usable
  * @property {Mark[]} marks
+ * @property {Added[]} added
  * @property {{name: string, sha256: string, as_shown: boolean}[]} screens
  * @property {(number | null)[][]} shown Indices in `screens`, of screen a and of screen b.
  */

@@ -1,4 +1,4 @@
-// The lanes under the player: clips, verdict, flags, eye openness, and eye position against target position.
+// The lanes under the player: clips, verdict, flags, eye openness, eye position against target position, and added columns.
 
 import { one } from "./forms.js";
 import { number, session } from "./session_data.js";
@@ -80,6 +80,57 @@ function curves(title, series, leastRange) {
   return measured.length ? [{ title, key: measured.map(({ label, tone }) => [label, tone]), height: CURVE_PX, draw }] : [];
 }
 
+/**
+ * A bar a frame, over the whole range: a model's few largest errors are what its lane is for.
+ * @param {string} title
+ * @param {(number | null)[]} values
+ * @returns {Lane}
+ */
+function bars(title, values) {
+  const known = values.filter((value) => value !== null);
+  const [low, high] = [Math.min, Math.max].map((pick) => known.reduce((best, value) => pick(best, value), known[0] ?? 0));
+  const base = Math.min(low, 0) || (low < high / 2 ? 0 : low - (high - low) / 10);
+  /** @param {Sheet} sheet */
+  const draw = ({ pen, x, view, height }) => {
+    pen.fillStyle = colour("accent");
+    for (let row = view.start; row < view.stop; row++) {
+      const value = values[row];
+      const tall = value === null ? 0 : 1 + ((height - 1) * (value - base)) / (high - base || 1);
+      pen.fillRect(x(row), height - tall, Math.max(x(row + 1) - x(row), 1), tall);
+    }
+  };
+  return { title, key: [[`${+low.toPrecision(3)} to ${+high.toPrecision(3)}`, "soft"]], height: CURVE_PX, draw };
+}
+
+/**
+ * Runs of one text, each written where it fits.
+ * @param {string} title
+ * @param {(string | null)[]} values
+ * @returns {Lane}
+ */
+function texts(title, values) {
+  const hues = new Map([...new Set(values)].sort().map((text, index) => [text, 210 + 137.5 * index]));
+  /** @param {Sheet} sheet */
+  const draw = ({ pen, x, view, height }) => {
+    for (let start = view.start, stop = start; start < view.stop; start = stop) {
+      const text = values[start];
+      while (stop < view.stop && values[stop] === text) stop++;
+      if (text === null) continue;
+      pen.fillStyle = `hsl(${hues.get(text)} 60% 55% / 0.45)`;
+      pen.fillRect(x(start), 0, x(stop) - x(start), height);
+      pen.fillStyle = colour("ink");
+      if (pen.measureText(text).width + 8 < x(stop) - x(start)) pen.fillText(text, x(start) + 4, height / 2);
+    }
+  };
+  return { title, height: CLIPS_PX, draw };
+}
+
+/** @param {import("./session_data.js").Added} column */
+function addedLane({ name, kind, values }) {
+  if (kind === "flag") return strip(name, values.map(Number), colour("accent"));
+  return kind === "text" ? texts(name, values) : bars(name, values);
+}
+
 /** @param {string} axis */
 const gaze = (axis) => [
   { name: `target_${axis}_deg`, label: "target", tone: "target", width: 5 },
@@ -101,15 +152,20 @@ const lanes = [
   ...curves("Eye openness", openness, 0.5),
   ...curves("Left to right", gaze("x"), 8),
   ...curves("Up and down", gaze("y"), 8),
+  ...session.added.map(addedLane),
 ];
 
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Lane} lane
+ * @param {number} width
  */
-function label(pen, { title, key = [], height }) {
+function label(pen, { title, key = [], height }, width) {
+  // A long name loses its start, since the end tells one model's columns apart.
+  let fitted = title;
+  for (let cut = 1; cut < title.length && pen.measureText(fitted).width > width; cut++) fitted = `…${title.slice(cut)}`;
   pen.fillStyle = colour(key.length ? "ink" : "soft");
-  pen.fillText(title, 0, height / 2 - (key.length ? 7 : 0));
+  pen.fillText(fitted, 0, height / 2 - (key.length ? 7 : 0));
   let left = 0;
   for (const [text, tone] of key) {
     pen.fillStyle = colour(tone);
@@ -132,7 +188,7 @@ export function drawTimeline(view) {
   const x = (row) => left + ((width - left) * (row - view.start)) / (view.stop - view.start);
   for (const lane of lanes) {
     const { height } = lane;
-    label(pen, lane);
+    label(pen, lane, left - 4);
     pen.save();
     pen.beginPath();
     pen.rect(left, 0, width - left, height);

@@ -1,8 +1,8 @@
-"""The queue, its sessions and contact sheets."""
+"""The queue and its sessions."""
 
 from flask import Response, g, request
 
-from gazehatch.curator.services import decision_log, listings, sessions, sheets
+from gazehatch.curator.services import decision_log, listings, sessions
 from gazehatch.curator.services.queue import Queue, queue_page
 from gazehatch.curator.web.blueprint import ROW_ID, STUDY, enter_study, page_number, pages, render, workspace
 from gazehatch.curator.web.downloads import csv_download
@@ -27,12 +27,6 @@ def sessions_csv(study_id: int) -> Response:
 @pages.get(f"{STUDY}/decisions.csv")
 def decisions_csv(study_id: int) -> Response:
     return csv_download(f"{g.study.name} decisions", decision_log.decision_rows(workspace(), study_id))
-
-
-@pages.get(f"{STUDY}/flags/<flag>")
-def sheet(study_id: int, flag: str) -> str:
-    only, start, row = request.args.get("session"), request.args.get("start", ""), request.args.get("row", 0, type=int)
-    return render("sheet", flag=flag, only=only, **sheets.contact_sheet(workspace(), study_id, flag, only, start, row))
 
 
 @pages.get(SESSION)

@@ -1,0 +1,1 @@
+"""Reading any frames with any columns, without loading the rest."""

@@ -1,0 +1,131 @@
+"""Every column that a query can name, and where its values come from."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from gazehatch.curator.curation.added_columns import ColumnSets, column_sets
+from gazehatch.curator.curation.flags import frame_columns
+from gazehatch.curator.curation.frame_filters import known_column
+from gazehatch.curator.curation.study_checks import own_checks
+from gazehatch.curator.pipeline.stages import image_columns, stored_columns
+from gazehatch.curator.privacy.disclosure import as_text
+from gazehatch.curator.privacy.identity import IMPORTED
+from gazehatch.schemas.columns.column import Column, arrow_schema, names
+from gazehatch.schemas.columns.images import FACE_PREVIEW
+from gazehatch.schemas.errors import Conflict
+from gazehatch.schemas.sources import ProcessedSession
+from gazehatch.schemas.tables.recordings import RecordingSession
+from gazehatch.schemas.tables.studies import Identity, Participant, Study
+
+CONDITION, ANSWER = "condition_", "answer_"
+SESSION_COLUMNS = (
+    Column("study", pa.string(), "", "The study's name"),
+    Column("device", pa.string(), "", "The device, as it was stated"),
+    Column("area_width_px", pa.float32(), "CSS px", "Width of the drawing area"),
+    Column("area_height_px", pa.float32(), "CSS px", "Height of the drawing area"),
+)
+
+
+class Source(IntEnum):
+    """From the cheapest to read to the dearest."""
+
+    session = 0
+    frame_id = 1
+    added = 2
+    verdict = 3
+    stored = 4
+    image = 5
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    columns: dict[str, Column]
+    sources: dict[str, Source]
+    sets: ColumnSets
+    sessions: dict[str, dict[str, Any]]
+    """The participant, study, conditions and answers of each processed session, by ID and in the frames' order."""
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return arrow_schema(self.columns.values())
+
+    @cached_property
+    def traits(self) -> dict[str, str]:
+        """The columns of conditions and answers, by their names without the prefix. A condition comes first."""
+        prefixed = ((prefix, name) for prefix in (ANSWER, CONDITION) for name in self.columns)
+        return {name.removeprefix(prefix): name for prefix, name in prefixed if name.startswith(prefix)}
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The `traits` that may go by those names, since no column has them."""
+        return {alias: name for alias, name in self.traits.items() if alias not in self.columns}
+
+    @cached_property
+    def filterable(self) -> pa.Schema:
+        return pa.schema([*self.schema, *(pa.field(alias, pa.string()) for alias in self.aliases)])
+
+    def resolve(self, name: str) -> str:
+        return self.aliases.get(known_column(name, [*self.columns, *self.aliases]), name)
+
+    def session_row(self, session: ProcessedSession) -> dict[str, Any]:
+        row = self.sessions[session.session] | {"session": session.session, "synthetic": session.synthetic}
+        if setup := session.setup:
+            row |= {"area_width_px": setup.area.width_px, "area_height_px": setup.area.height_px}
+            row["device"] = setup.device and as_text(setup.device)
+        return row
+
+
+def read_catalogue(db: Session, study_id: int | None) -> Catalogue:
+    """Of one study or, given None, of all."""
+    sessions, sets = _sessions(db, study_id), column_sets(db)
+    found = sorted({name for row in sessions.values() for name in row})
+    traits = [
+        Column(name, pa.string(), "", meaning)
+        for prefix, meaning in ((CONDITION, "A condition of the session"), (ANSWER, "The participant's answer"))
+        for name in found
+        if name.startswith(prefix)
+    ]
+    stored = set(names(stored_columns()))
+    groups = (
+        (Source.stored, [column for column in frame_columns() if column.name in stored]),
+        (Source.verdict, [column for column in frame_columns() if column.name not in stored]),
+        (Source.verdict, [check.column for check in own_checks(db, study_id).values()]),
+        (Source.session, [*SESSION_COLUMNS, *traits]),
+        (Source.added, [column for columns in sets.values() for column in columns]),
+        (Source.image, [*image_columns(), FACE_PREVIEW]),
+    )
+    name, count = Counter(column.name for _, columns in groups for column in columns).most_common(1)[0]
+    if count > 1:
+        raise Conflict(f"Two columns are named {name!r}. Remove the one that you added, or the plugin that has it.")
+    sources = {column.name: source for source, columns in groups for column in columns}
+    sources |= dict.fromkeys(("participant", "session", "synthetic"), Source.session) | {"frame_id": Source.frame_id}
+    return Catalogue({column.name: column for _, columns in groups for column in columns}, sources, sets, sessions)
+
+
+def _sessions(db: Session, study_id: int | None) -> dict[str, dict[str, Any]]:
+    """An imported person goes by the ID that they were imported with."""
+    given_ids = dict(db.execute(select(Identity.participant_id, Identity.value).filter_by(kind=IMPORTED)).all())
+    rows = (
+        select(RecordingSession.id, Participant.id, Study.name, RecordingSession.conditions, Participant.answers)
+        .join_from(RecordingSession, Participant)
+        .join(Study, Study.id == RecordingSession.study_id)
+        .where(RecordingSession.processed.is_not(None), *([] if study_id is None else [Study.id == study_id]))
+        .order_by(Participant.created_at, Participant.id, RecordingSession.number)
+    )
+    return {
+        session_id: {"participant": given_ids.get(person, person), "study": study}
+        | {
+            as_text(prefix + name): as_text(value)
+            for prefix, values in ((CONDITION, conditions), (ANSWER, answers))
+            for name, value in values.items()
+            if value is not None
+        }
+        for session_id, person, study, conditions, answers in db.execute(rows)
+    }

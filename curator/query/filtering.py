@@ -1,0 +1,137 @@
+"""Finds the frames that a filter picks. Cheap conditions go first, so that dear ones read fewer sessions."""
+
+import operator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.fs import LocalFileSystem
+
+from gazehatch.curator.curation.frame_filters import Condition, from_expression, from_values, matches, passing_rows
+from gazehatch.curator.curation.judged import SessionRecord, load_sessions
+from gazehatch.curator.query.catalogue import Catalogue, Source
+from gazehatch.curator.query.loading import Picked, SessionGone, load, session_table
+from gazehatch.curator.storage.frame_ids import sessions_holding
+from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.errors import BadInput
+from gazehatch.schemas.filters import as_texts
+from gazehatch.schemas.tables.recordings import RecordingSession
+
+CHUNK_SESSIONS = 100
+"""Filtered together. Their numbers take about 70 MB at most."""
+
+Where: TypeAlias = pc.Expression | Mapping[str, Any] | None
+
+
+@dataclass
+class Filter:
+    of_sessions: dict[str, list[str]] = field(default_factory=dict)
+    conditions: list[Condition] = field(default_factory=list)
+    frame_ids: pa.Array | None = None
+    """Where they are known, only their sessions are looked at."""
+
+
+def parse_filter(catalogue: Catalogue, where: Where) -> Filter:
+    if isinstance(where, pc.Expression):
+        parsed = Filter(conditions=[from_expression(where, catalogue.filterable)])
+    elif where is None or isinstance(where, Mapping):
+        parsed = Filter()
+        for given, values in (where or {}).items():
+            name, wanted = catalogue.resolve(given), as_texts(values)
+            if catalogue.sources[name] == Source.session and name != "synthetic":
+                parsed.of_sessions[given] = wanted
+            else:
+                parsed.conditions.append(from_values(catalogue.schema.field(name), wanted))
+            if name == "frame_id":
+                parsed.frame_ids = pa.array([each.strip().lower() for each in wanted], pa.string())
+    else:
+        example = 'pyarrow.compute.field("distance_mm") < 300, or a dict such as {"usable": True}'
+        raise BadInput(f"`where` is an expression such as {example}, and not {type(where).__name__}.")
+    if any(_dearest(catalogue, each) == Source.image for each in parsed.conditions):
+        raise BadInput("Frames cannot be filtered by an image. Use a measurement, such as `left_iris_radius`.")
+    parsed.conditions.sort(key=lambda each: _dearest(catalogue, each))
+    return parsed
+
+
+def matching(workspace: Workspace, catalogue: Catalogue, chosen: Filter) -> Iterator[list[Picked]]:
+    """The frames that pass, in order, a few sessions at a time. No transaction stays open in between."""
+    session_ids = list(catalogue.sessions)
+    if chosen.frame_ids is not None:
+        with workspace.reading() as db:
+            holders = sessions_holding(db, chosen.frame_ids)
+        session_ids = [each for each in session_ids if each in holders]
+    for start in range(0, len(session_ids), CHUNK_SESSIONS):
+        chunk = session_ids[start : start + CHUNK_SESSIONS]
+        try:
+            picks = _match(workspace, catalogue, chosen, chunk)
+        except SessionGone:
+            picks = _match(workspace, catalogue, chosen, chunk)
+        if picks:
+            yield picks
+
+
+def narrowed(picks: Sequence[Picked], kept: np.ndarray) -> list[Picked]:
+    """`kept` has ascending indices among all the picked frames."""
+    starts = np.cumsum([0, *(len(pick.rows) for pick in picks)])
+    parts = np.split(kept, np.searchsorted(kept, starts[1:-1]))
+    return [
+        Picked(pick.record, pick.rows[part - start])
+        for pick, part, start in zip(picks, parts, starts, strict=False)
+        if len(part)
+    ]
+
+
+def _match(workspace: Workspace, catalogue: Catalogue, chosen: Filter, session_ids: list[str]) -> list[Picked]:
+    with workspace.reading() as db:
+        records = list(load_sessions(db, RecordingSession.id.in_(session_ids)))
+    for given, wanted in chosen.of_sessions.items():
+        name = catalogue.resolve(given)
+        records = [
+            record
+            for record in records
+            if any(matches(catalogue.session_row(record.processed).get(name), each) for each in wanted)
+        ]
+    for condition in chosen.conditions:
+        records = _possible(catalogue, records, condition)
+    picks = [Picked(record, np.arange(count)) for record in records if (count := record.processed.frame_count)]
+    for condition in chosen.conditions:
+        if picks:
+            names = {name: catalogue.aliases.get(name, name) for name in condition.columns}
+            loaded = load(workspace, catalogue, picks, set(names.values()))
+            columns = {given: loaded[name] for given, name in names.items()}
+            picks = narrowed(picks, passing_rows(columns, sum(len(pick.rows) for pick in picks), [condition]))
+    return picks
+
+
+def _dearest(catalogue: Catalogue, condition: Condition) -> Source:
+    return max((catalogue.sources[catalogue.resolve(name)] for name in condition.columns), default=Source.session)
+
+
+def _possible(catalogue: Catalogue, records: list[SessionRecord], condition: Condition) -> list[SessionRecord]:
+    """Without the sessions whose own values rule the condition out, as Arrow prunes the partitions of a data set."""
+    names = {given: catalogue.resolve(given) for given in condition.columns}
+    constant = {given: name for given, name in names.items() if catalogue.sources[name] == Source.session}
+    if not (constant and records):
+        return records
+    import pyarrow.dataset as ds  # Here, since it loads pandas.
+
+    table = session_table(
+        catalogue, records, pa.schema([catalogue.schema.field(each) for each in {*constant.values()}])
+    )
+    guarantees = [
+        reduce(operator.and_, (_equals(given, table[name][index]) for given, name in constant.items()))
+        for index in range(len(records))
+    ]
+    schema = pa.schema([(given, catalogue.columns[name].type) for given, name in names.items()])
+    # The paths only number the sessions, and are never opened.
+    paths = [str(index) for index in range(len(records))]
+    partitions = ds.FileSystemDataset.from_paths(paths, schema, ds.IpcFileFormat(), LocalFileSystem(), guarantees)
+    return [records[int(each.path)] for each in partitions.get_fragments(condition.expression)]
+
+
+def _equals(name: str, value: pa.Scalar) -> pc.Expression:
+    return pc.field(name) == value if value.is_valid else pc.field(name).is_null()

@@ -1,0 +1,115 @@
+"""What a release asks of single frames: the part of its filter that is on their columns, and the columns to add."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy.orm import Session
+
+from gazehatch.curator.curation.added_columns import ColumnSets, holding, with_added
+from gazehatch.curator.curation.frame_filters import (
+    Condition,
+    from_expression,
+    from_values,
+    passing_rows,
+)
+from gazehatch.curator.curation.study_checks import own_checks
+from gazehatch.curator.query.catalogue import Catalogue, Source, read_catalogue
+from gazehatch.curator.release.configurations.base import Columns, Configuration, SessionFrames
+from gazehatch.curator.release.configurations.tables import SESSION_ATTRIBUTES
+from gazehatch.curator.release.selection.contents import UNFILTERED
+from gazehatch.curator.release.shards import Rows, typed_table
+from gazehatch.schemas.columns.column import names
+from gazehatch.schemas.errors import BadInput
+from gazehatch.schemas.release import ReleaseSettings
+
+
+@dataclass(frozen=True)
+class FrameSelection:
+    of_sessions: dict[str, list[str]]
+    """The rest of `where`, which takes or leaves whole sessions."""
+    conditions: list[Condition]
+    traits: pa.Schema
+    """The sessions' attributes that an expression names."""
+    sets: ColumnSets
+    """The added columns that are filtered by or released."""
+    extra: Columns
+    """The flags of the study's own checks, and the added columns that were asked for."""
+    frame_names: list[str]
+    """The columns that a filter can name."""
+
+    def apply(
+        self, frames: pa.Table, added: Mapping[str, pa.Array], attributes: Mapping[str, object]
+    ) -> tuple[pa.Table, np.ndarray]:
+        """One session's frames with the added columns that are released, and a mask of those that pass the filter.
+
+        The others count as rejected from here on, which keeps them out of every configuration.
+        """
+        readable = with_added(frames, (column for columns in self.sets.values() for column in columns), added)
+        columns = dict(zip(readable.column_names, readable.columns, strict=True))
+        for field in self.traits:
+            columns[field.name] = pa.repeat(pa.scalar(attributes.get(field.name), field.type), len(frames))
+        kept = np.zeros(len(frames), bool)
+        kept[passing_rows(columns, len(frames), self.conditions)] = True
+        columns |= {"usable": pc.and_(frames["usable"], kept), "rejected": pc.or_(frames["rejected"], ~kept)}
+        schema = readable.select(list(dict.fromkeys([*frames.column_names, *names(self.extra)]))).schema
+        return pa.table([columns[name] for name in schema.names], schema=schema), kept
+
+    def extended(self, configuration: Configuration, sessions: list[SessionFrames]) -> tuple[Columns, Iterable[Rows]]:
+        """A configuration's columns and one person's rows. It gets the extra columns if its rows are frames."""
+        own, tables = configuration.columns(), configuration.rows(sessions)
+        if not (self.extra and "frame_id" in names(own)):
+            return own, tables
+        source = pa.concat_tables(each.frames.select(["frame_id", *names(self.extra)]) for each in sessions)
+        row_of = {frame_id: row for row, frame_id in enumerate(source["frame_id"].to_pylist())}
+
+        def with_extra(rows: Rows) -> pa.Table:
+            table = typed_table(rows, own)
+            found = source.take(pa.array([row_of.get(each) for each in table["frame_id"].to_pylist()], pa.int64()))
+            return pa.table([*table.columns, *found.columns[1:]], [*table.column_names, *names(self.extra)])
+
+        return (*own, *self.extra), map(with_extra, tables)
+
+
+def select_frames(db: Session, study_id: int, settings: ReleaseSettings) -> FrameSelection:
+    catalogue = read_catalogue(db, study_id)
+    of_frames = {
+        name: field.type
+        for name, field in zip(catalogue.columns, catalogue.schema, strict=True)
+        if catalogue.sources[name] not in (Source.session, Source.image)
+    }
+    _refuse_naming_people(settings.where)
+    # A name that a session has too goes on meaning the session's.
+    of_sessions = {*SESSION_ATTRIBUTES, *catalogue.traits}
+    by_frame = [name for name in settings.where if name in of_frames and name not in of_sessions]
+    conditions = [from_values(pa.field(name, of_frames[name]), settings.where[name]) for name in by_frame]
+    traits: list[pa.Field] = []
+    if settings.expression:
+        conditions.append(from_expression(settings.predicate, catalogue.filterable))
+        _refuse_naming_people(conditions[-1].columns)
+        traits = [catalogue.filterable.field(name) for name in conditions[-1].columns - of_frames.keys()]
+        if odd := [each.name for each in traits if each.name == "study" or each.type == pa.binary()]:
+            raise BadInput(f"A release cannot be filtered by {odd[0]}.")
+    flags = [check.column for check in own_checks(db, study_id).values()]
+    extra = (*flags, *_asked_for(catalogue, settings.added_columns))
+    needed = {*names(extra), *(name for condition in conditions for name in condition.columns)}
+    rest = {name: values for name, values in settings.where.items() if name not in by_frame}
+    return FrameSelection(rest, conditions, pa.schema(traits), holding(catalogue.sets, needed), extra, [*of_frames])
+
+
+def _refuse_naming_people(wanted: Iterable[str]) -> None:
+    for name in set(wanted).intersection(UNFILTERED):
+        raise BadInput(
+            f"A release cannot be filtered by {name!r}: its card would go on naming someone who withdrew. "
+            "Reject whoever should stay out."
+        )
+
+
+def _asked_for(catalogue: Catalogue, asked: Sequence[str]) -> Columns:
+    """Each name is a set's, or one of its columns'."""
+    added = {column.name: (column,) for columns in catalogue.sets.values() for column in columns} | {**catalogue.sets}
+    if unknown := [name for name in asked if name not in added]:
+        raise BadInput(f"No added column is named {unknown[0]!r}. Choose from: {', '.join(sorted(added)) or 'none'}.")
+    return tuple(dict.fromkeys(column for name in asked for column in added[name]))

@@ -1,0 +1,119 @@
+"""Studies, their protocols, and the screens that they show behind the target."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from gazehatch.api.arguments import PathLike, as_path, no_progress
+from gazehatch.curator import services
+from gazehatch.curator.services.studies import StudyRecord
+from gazehatch.curator.services.workspaces import Workspace
+from gazehatch.schemas.errors import BadInput
+
+log = logging.getLogger("gazehatch.api")
+
+
+@dataclass(frozen=True)
+class ProtocolUpdate:
+    version: int
+    """The one that the study is now on."""
+    thresholds: dict[str, tuple[float, float]]
+    """The old and the new value of each that changed."""
+
+
+def create_study(workspace: Workspace, name: str, protocol: PathLike = "hifigaze") -> StudyRecord:
+    """Create a study from a built-in protocol's name or a TOML file. `list_studies` has its link."""
+    loaded = services.protocol_files.load_protocol(str(protocol))
+    created = services.studies.create(workspace, name, loaded)
+    for line in services.protocols.advice(workspace, loaded):
+        log.warning("%s", line)
+    return created
+
+
+def list_studies(workspace: Workspace, *, url: str | None = None) -> list[dict[str, Any]]:
+    """The studies with their links. `url` is the public address, behind a proxy or a tunnel."""
+    return services.studies.listing(workspace, url)
+
+
+def protocol_template(protocol: PathLike = "hifigaze") -> str:
+    """A protocol as commented TOML, to start your own from."""
+    return services.protocol_files.protocol_toml(services.protocol_files.load_protocol(str(protocol)), as_template=True)
+
+
+def study_protocol(workspace: Workspace, *, study: str | None = None) -> str:
+    """A study's protocol as commented TOML."""
+    protocol = services.protocols.current(workspace, services.studies.find(workspace, study).id)
+    return services.protocol_files.protocol_toml(protocol)
+
+
+def update_study(workspace: Workspace, protocol: PathLike, *, study: str | None = None) -> ProtocolUpdate:
+    """Change a study's protocol. People who have joined stay on the version that they agreed to."""
+    loaded, found = services.protocol_files.load_protocol(str(protocol)), services.studies.find(workspace, study)
+    revision = services.protocols.revise(workspace, found.id, lambda _: loaded, may_change_thresholds=True)
+    return ProtocolUpdate(revision.number, revision.changed_thresholds)
+
+
+def close_study(workspace: Workspace, *, study: str | None = None) -> StudyRecord:
+    """Take no new participants or sessions. Sessions under way may finish."""
+    return services.studies.set_closed(workspace, services.studies.find(workspace, study).id, True)
+
+
+def open_study(workspace: Workspace, *, study: str | None = None) -> StudyRecord:
+    """Open a closed study again."""
+    return services.studies.set_closed(workspace, services.studies.find(workspace, study).id, False)
+
+
+def import_screens(
+    workspace: Workspace, *paths: PathLike, licence: str = "not stated", on_notice: Callable[[str], None] = log.warning
+) -> dict[str, int]:
+    """Add screenshots, or folders, zips or Parquet files of them. Returns how many were `added`, `duplicate`, etc."""
+    shots = services.screens.find_shots([as_path(path) for path in paths])
+    verdicts = _count(services.screens.add_screens(workspace, shots, licence), on_notice)
+    services.screens.require_usable(verdicts)
+    return dict(verdicts)
+
+
+def fetch_screens(
+    workspace: Workspace,
+    count: int = 2000,
+    *,
+    shape: Literal["phone", "tablet", "desktop"] = "phone",
+    accept_terms: bool = False,
+) -> int:
+    """Download WebUI screenshots until the library has `count` of this shape. Returns how many it has."""
+    if (missing := count - services.screens.count_webui_screens(workspace, shape)) > 0:
+        if not accept_terms:
+            raise BadInput(f"{services.screens.WEBUI_TERMS}\nTo accept these terms, pass accept_terms=True.")
+        _count(services.screens.fetch_webui(workspace, shape, missing), log.warning)
+    return services.screens.count_webui_screens(workspace, shape)
+
+
+def list_screens(workspace: Workspace) -> list[dict[str, Any]]:
+    """The screens that were imported or fetched."""
+    return services.screens.list_library(workspace, services.screens.LISTED_FIELDS)
+
+
+def write_starter_screens(output: PathLike) -> int:
+    """Write the starter set to a folder as JPEG files. Returns their number."""
+    return services.screens.write_starter_set(as_path(output), no_progress)
+
+
+def block_screens(workspace: Workspace, *names: str) -> None:
+    """Never draw these screens again. Each is a screen's name, its hash or the start of its hash."""
+    services.screens.set_blocked(workspace, names, blocked=True)
+
+
+def unblock_screens(workspace: Workspace, *names: str) -> None:
+    """Let blocked screens be drawn again."""
+    services.screens.set_blocked(workspace, names, blocked=False)
+
+
+def _count(results: Iterable["services.screens.ImportResult"], on_notice: Callable[[str], None]) -> Counter[str]:
+    verdicts = Counter[str]()
+    for result in results:
+        verdicts[result.verdict] += 1
+        if result.verdict == "refused":
+            on_notice(f"Skipped {result.path}: {result.reason}.")
+    return verdicts
