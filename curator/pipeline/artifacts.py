@@ -16,6 +16,8 @@ from gazehatch.schemas.sources import ProcessedSession
 
 BATCH_ROWS = 100
 """Images are held, written and read this many at a time."""
+CLIP_GROUP_ROWS = 20
+"""A reader of one eye crop must read its whole row group. A session's images repeat, and gain from larger ones."""
 NUMBER_ROWS = 5000
 """Numbers are read whole, which is fastest from few row groups."""
 
@@ -43,7 +45,9 @@ def write_artifact(files: Files, stage: Stage, folder: str, batches: Iterable[Ba
                     "A batch of single values stands for all of them, so put one frame's values in lists."
                 )
             for writer in streamed:
-                writer.write_table(table.select(writer.schema.names), BATCH_ROWS)
+                writer.write_table(
+                    table.select(writer.schema.names), CLIP_GROUP_ROWS if stage.subject == "clip" else BATCH_ROWS
+                )
             for writer, waiting in numbers.items():
                 waiting.append(table.select(writer.schema.names))
         if count < frame_count:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from sqlalchemy import select
@@ -44,13 +44,20 @@ class Source(IntEnum):
     image = 5
 
 
+class About(NamedTuple):
+    participant: str
+    study: str
+    conditions: dict[str, Any]
+    answers: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Catalogue:
     columns: dict[str, Column]
     sources: dict[str, Source]
     sets: ColumnSets
-    sessions: dict[str, dict[str, Any]]
-    """The participant, study, conditions and answers of each processed session, by ID and in the frames' order."""
+    sessions: dict[str, About]
+    """Each processed one, by ID and in the frames' order."""
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -75,7 +82,11 @@ class Catalogue:
         return self.aliases.get(known_column(name, [*self.columns, *self.aliases]), name)
 
     def session_row(self, session: ProcessedSession) -> dict[str, Any]:
-        row = self.sessions[session.session] | {"session": session.session, "synthetic": session.synthetic}
+        about = self.sessions[session.session]
+        row: dict[str, Any] = {"participant": about.participant, "session": session.session, "study": about.study}
+        row["synthetic"] = session.synthetic
+        for prefix, values in ((CONDITION, about.conditions), (ANSWER, about.answers)):
+            row |= {as_text(prefix + name): as_text(value) for name, value in values.items() if value is not None}
         if setup := session.setup:
             row |= {"area_width_px": setup.area.width_px, "area_height_px": setup.area.height_px}
             row["device"] = setup.device and as_text(setup.device)
@@ -85,19 +96,19 @@ class Catalogue:
 def read_catalogue(db: Session, study_id: int | None) -> Catalogue:
     """Of one study or, given None, of all."""
     sessions, sets = _sessions(db, study_id), column_sets(db)
-    found = sorted({name for row in sessions.values() for name in row})
-    traits = [
-        Column(name, pa.string(), "", meaning)
-        for prefix, meaning in ((CONDITION, "A condition of the session"), (ANSWER, "The participant's answer"))
-        for name in found
-        if name.startswith(prefix)
-    ]
+    conditions = set().union(*(each.conditions for each in sessions.values()))
+    answers = set().union(*(each.answers for each in sessions.values()))
+    traits = {
+        name: Column(name, pa.string(), "", meaning)
+        for prefix, found, meaning in ((CONDITION, conditions, "A condition"), (ANSWER, answers, "An answer"))
+        for name in sorted(as_text(prefix + each) for each in found)
+    }
     stored = set(names(stored_columns()))
     groups = (
         (Source.stored, [column for column in frame_columns() if column.name in stored]),
         (Source.verdict, [column for column in frame_columns() if column.name not in stored]),
         (Source.verdict, [check.column for check in own_checks(db, study_id).values()]),
-        (Source.session, [*SESSION_COLUMNS, *traits]),
+        (Source.session, [*SESSION_COLUMNS, *traits.values()]),
         (Source.added, [column for columns in sets.values() for column in columns]),
         (Source.image, [*image_columns(), FACE_PREVIEW]),
     )
@@ -109,7 +120,7 @@ def read_catalogue(db: Session, study_id: int | None) -> Catalogue:
     return Catalogue({column.name: column for _, columns in groups for column in columns}, sources, sets, sessions)
 
 
-def _sessions(db: Session, study_id: int | None) -> dict[str, dict[str, Any]]:
+def _sessions(db: Session, study_id: int | None) -> dict[str, About]:
     """An imported person goes by the ID that they were imported with."""
     given_ids = dict(db.execute(select(Identity.participant_id, Identity.value).filter_by(kind=IMPORTED)).all())
     rows = (
@@ -120,12 +131,5 @@ def _sessions(db: Session, study_id: int | None) -> dict[str, dict[str, Any]]:
         .order_by(Participant.created_at, Participant.id, RecordingSession.number)
     )
     return {
-        session_id: {"participant": given_ids.get(person, person), "study": study}
-        | {
-            as_text(prefix + name): as_text(value)
-            for prefix, values in ((CONDITION, conditions), (ANSWER, answers))
-            for name, value in values.items()
-            if value is not None
-        }
-        for session_id, person, study, conditions, answers in db.execute(rows)
+        session_id: About(given_ids.get(person, person), *others) for session_id, person, *others in db.execute(rows)
     }

@@ -38,6 +38,7 @@ class Filter:
 def parse_filter(catalogue: Catalogue, where: Where) -> Filter:
     if isinstance(where, pc.Expression):
         parsed = Filter(conditions=[from_expression(where, catalogue.filterable)])
+        parsed.frame_ids = _listed_ids(where)
     elif where is None or isinstance(where, Mapping):
         parsed = Filter()
         for given, values in (where or {}).items():
@@ -53,12 +54,19 @@ def parse_filter(catalogue: Catalogue, where: Where) -> Filter:
         raise BadInput(f"`where` is an expression such as {example}, and not {type(where).__name__}.")
     if any(_dearest(catalogue, each) == Source.image for each in parsed.conditions):
         raise BadInput("Frames cannot be filtered by an image. Use a measurement, such as `left_iris_radius`.")
-    parsed.conditions.sort(key=lambda each: _dearest(catalogue, each))
+    parsed.conditions = in_order(catalogue, parsed.conditions)
     return parsed
 
 
+def in_order(catalogue: Catalogue, conditions: Sequence[Condition]) -> list[Condition]:
+    return sorted(conditions, key=lambda each: _dearest(catalogue, each))
+
+
 def matching(workspace: Workspace, catalogue: Catalogue, chosen: Filter) -> Iterator[list[Picked]]:
-    """The frames that pass, in order, a few sessions at a time. No transaction stays open in between."""
+    """The frames that pass, in order, a few sessions at a time.
+
+    No transaction stays open in between, and the caller may then narrow the conditions.
+    """
     session_ids = list(catalogue.sessions)
     if chosen.frame_ids is not None:
         with workspace.reading() as db:
@@ -90,11 +98,9 @@ def _match(workspace: Workspace, catalogue: Catalogue, chosen: Filter, session_i
         records = list(load_sessions(db, RecordingSession.id.in_(session_ids)))
     for given, wanted in chosen.of_sessions.items():
         name = catalogue.resolve(given)
-        records = [
-            record
-            for record in records
-            if any(matches(catalogue.session_row(record.processed).get(name), each) for each in wanted)
-        ]
+        values = [catalogue.session_row(record.processed).get(name) for record in records]
+        passing = {value for value in set(values) if any(matches(value, each) for each in wanted)}
+        records = [record for record, value in zip(records, values, strict=True) if value in passing]
     for condition in chosen.conditions:
         records = _possible(catalogue, records, condition)
     picks = [Picked(record, np.arange(count)) for record in records if (count := record.processed.frame_count)]
@@ -105,6 +111,15 @@ def _match(workspace: Workspace, catalogue: Catalogue, chosen: Filter, session_i
             columns = {given: loaded[name] for given, name in names.items()}
             picks = narrowed(picks, passing_rows(columns, sum(len(pick.rows) for pick in picks), [condition]))
     return picks
+
+
+def _listed_ids(expression: pc.Expression) -> pa.Array | None:
+    """The IDs of an expression that is just `field("frame_id").isin(ids)`. Only its encoding lists them all."""
+    if not str(expression).startswith("is_in(frame_id,"):
+        return None
+    _, (encoded,) = expression.__reduce__()
+    ids = pa.ipc.open_file(encoded).get_batch(0).column(0)[0]["value_set"].values
+    return ids.drop_null().cast(pa.string())
 
 
 def _dearest(catalogue: Catalogue, condition: Condition) -> Source:

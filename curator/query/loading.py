@@ -108,7 +108,7 @@ def _joined(picks: Sequence[Picked], found: Sequence[Columns], schema: pa.Schema
     counts = [pick.record.processed.frame_count for pick in picks]
     columns = []
     for field in schema:
-        chunks = []
+        chunks: list[pa.Array] = []
         for own, count in zip(found, counts, strict=True):
             chunks += own[field.name].chunks if field.name in own else [pa.nulls(count, field.type)]
         columns.append(pa.chunked_array(chunks, field.type))

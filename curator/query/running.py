@@ -1,15 +1,16 @@
 """A query from its filter to its tables: filter, sort, cut, and only then load."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gazehatch.curator.curation.frame_filters import Condition
 from gazehatch.curator.pipeline.stages import image_columns
 from gazehatch.curator.query.catalogue import Catalogue, Source
-from gazehatch.curator.query.filtering import CHUNK_SESSIONS, Filter, Where, matching, narrowed, parse_filter
+from gazehatch.curator.query.filtering import CHUNK_SESSIONS, Filter, Where, in_order, matching, narrowed, parse_filter
 from gazehatch.curator.query.loading import Picked, load
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.columns.column import names
@@ -80,7 +81,8 @@ def ranked(workspace: Workspace, query: Query) -> tuple[list[Picked], np.ndarray
     picks: list[Picked] = []
     keys, order = [], np.zeros(0, np.int64)
     direction = "descending" if query.descending else "ascending"
-    for more in matching(workspace, query.catalogue, query.filter):
+    chosen = replace(query.filter, conditions=list(query.filter.conditions))
+    for more in matching(workspace, query.catalogue, chosen):
         picks += more
         keys += load(workspace, query.catalogue, more, [query.sort_by])[query.sort_by].chunks
         if query.limit is not None:
@@ -88,9 +90,18 @@ def ranked(workspace: Workspace, query: Query) -> tuple[list[Picked], np.ndarray
             table = table.append_column("row", pa.array(np.arange(len(table))))
             kept = np.sort(_first(table, query.limit, direction))
             picks, keys = narrowed(picks, kept), table["key"].take(kept).chunks
+            if (best := pa.concat_arrays(keys)).null_count == 0 and len(best) == query.limit:
+                chosen.conditions = in_order(query.catalogue, [_beating(query, best), *query.filter.conditions])
     if picks:
         order = pc.array_sort_indices(pa.concat_arrays(keys), order=direction).to_numpy().astype(np.int64)
     return picks, order
+
+
+def _beating(query: Query, keys: pa.Array) -> Condition:
+    """Only a frame that comes before the last of these can still get in, which spares most sessions the filter."""
+    key, extremes = pc.field(query.sort_by), pc.min_max(keys)
+    beats = key > extremes["min"] if query.descending else key < extremes["max"]
+    return Condition(beats, frozenset([str(query.sort_by)]))
 
 
 def _first(table: pa.Table, count: int, direction: str) -> np.ndarray:

@@ -12,12 +12,14 @@ from sqlalchemy import select
 from gazehatch.curator.curation.added_columns import column_sets, is_number
 from gazehatch.curator.curation.check import Check
 from gazehatch.curator.curation.decisions import change_count, history, known_flag, touching
+from gazehatch.curator.curation.frame_filters import from_expression
 from gazehatch.curator.curation.judged import SessionRecord, judged_frames, load_sessions
 from gazehatch.curator.curation.player_images import tiles
 from gazehatch.curator.curation.study_checks import checks_of
 from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.query.catalogue import read_catalogue
+from gazehatch.curator.query.filtering import in_order
 from gazehatch.curator.query.loading import load
 from gazehatch.curator.query.running import plan_query, ranked
 from gazehatch.curator.services.queue import given_names
@@ -32,7 +34,9 @@ from gazehatch.schemas.tables.summaries import SessionSummary, SessionTerm
 SHEET_FRAMES = 100
 SHEET_SESSIONS = 10
 """In recorded order. Each is read and judged whole, so this bounds a sheet's time."""
-USABLE = Check("usable", "", "These frames go into a release.", lambda frames, _: frames["usable"], clearable=False)
+USABLE: Check[Any] = Check(
+    "usable", "", "These frames go into a release.", lambda frames, _: frames["usable"], clearable=False
+)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def contact_sheet(
         raise NotFound(f"There is no added column {sort.removeprefix('-')!r} to sort by. It may have been removed.")
     if sort:
         shown = _sorted(workspace, study_id, flag, only, position, sort)
-        following = shown[SHEET_FRAMES:] and _position_of(shown[SHEET_FRAMES])
+        following = _position_of(shown[SHEET_FRAMES]) if len(shown) > SHEET_FRAMES else None
     else:
         shown, following = _as_recorded(workspace, study_id, flag, only, position)
     found = _tiles(workspace, shown[:SHEET_FRAMES], check.shown_in_face)
@@ -135,12 +139,15 @@ def _sorted(
     with workspace.reading() as db:
         catalogue = read_catalogue(db, study_id)
     value = pc.field(name).cast(pa.float64(), safe=False)
-    where = pc.field(flag) & value.is_valid() & (pc.field("session") == only if only else True)
+    conditions = [value.is_valid()]
     if position.value is not None:
-        where &= (value < position.value if descending else value > position.value) | (
-            (value == position.value) & _from_frame_on(workspace, list(catalogue.sessions), position)
-        )
+        beyond = value < position.value if descending else value > position.value
+        conditions.append(beyond | (value == position.value))
+        conditions.append(beyond | _from_frame_on(workspace, list(catalogue.sessions), position))
+    where = {flag: True} | ({"session": only} if only else {})
     query = plan_query(catalogue, where, [name], sort_by=name, descending=descending, limit=SHEET_FRAMES + 1)
+    more = [from_expression(each, catalogue.schema) for each in conditions]
+    query.filter.conditions = in_order(catalogue, [*more, *query.filter.conditions])
     picks, order = ranked(workspace, query)
     values = load(workspace, catalogue, picks, [name])[name].to_pylist() if picks else []
     frames = [(pick.record, row) for pick in picks for row in pick.rows.tolist()]

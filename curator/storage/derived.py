@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from fsspec.implementations.local import LocalFileSystem
 
 from gazehatch.curator.storage.files import Files
 from gazehatch.schemas.errors import GazehatchError
@@ -23,9 +25,14 @@ def writing_table(files: Files, key: str, schema: pa.Schema, **options: object) 
         yield writer
 
 
+def _open(files: Files, key: str) -> BinaryIO:
+    """Arrow reads a local file itself, so that threads do not wait for each other."""
+    return pa.OSFile(files.path(key)) if isinstance(files.filesystem, LocalFileSystem) else files.open(key)
+
+
 @contextmanager
 def reading_table(files: Files, key: str) -> Iterator[pq.ParquetFile]:
-    with files.open(key) as file:
+    with _open(files, key) as file:
         try:
             yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
         except (OSError, pa.ArrowInvalid) as error:

@@ -31,11 +31,12 @@ def test_a_registered_function_is_a_flag_everywhere(simulated_study, everything,
     record = gh.add_check(simulated_study, left_edge)
     assert (record.reason, record.frames, record.origin) == ("The target is at the left edge.", wanted.sum(), "study")
     frames = table(simulated_study)
-    assert frames.left_edge.equals(wanted) and frames.usable.equals(everything.usable & ~wanted)
-    assert (everything.usable & wanted).any()
+    assert frames.left_edge.equals(wanted)
+    assert frames.usable.equals(everything.usable & ~wanted & ~frames.session_failed)
     assert sum(row["left_edge"] for row in gh.review_queue(simulated_study, flag="left_edge")) == wanted.sum()
 
-    cleared = everything.frame_id[everything.usable & wanted][:2].tolist()
+    cleared = everything.frame_id[everything.usable & wanted & ~frames.session_failed][:2].tolist()
+    assert cleared
     gh.accept(simulated_study, cleared, flag="left_edge")
     command = [
         sys.executable,
