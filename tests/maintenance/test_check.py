@@ -92,7 +92,8 @@ def test_a_damaged_derived_file_is_never_passed_on(gazehatch, simulated_study, t
     for key in simulated_study.files.sizes():
         if key.endswith(ending):
             content = bytearray(simulated_study.files.read(key))
-            column = pq.read_metadata(BytesIO(content)).row_group(0).column(0)
+            group = pq.read_metadata(BytesIO(content)).row_group(0)
+            column = group.column(group.num_columns - 1)
             content[(column.dictionary_page_offset or column.data_page_offset) + column.total_compressed_size - 1] ^= 1
             simulated_study.files.write(key, bytes(content))
     assert "gazehatch check" in gazehatch(*command.split(), fails=True).err
