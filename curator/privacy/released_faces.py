@@ -1,13 +1,17 @@
 """Faces in releases end with the retention period. A release never changes, so each one that holds them is retired."""
 
-from sqlalchemy import delete, select
+from glob import glob
+
+from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.privacy.erasure import retire_releases
+from gazehatch.curator.privacy.ledger import may_change
 from gazehatch.curator.privacy.purges import owe_purges
 from gazehatch.curator.storage.files import Files
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.release import FACES_SHARD, release_folder, shard_path
+from gazehatch.schemas.tables.privacy import Copy
 from gazehatch.schemas.tables.releases import Release, ReleaseFile, ReleaseMember
 from gazehatch.schemas.tables.studies import Participant
 
@@ -24,6 +28,19 @@ def retire_faces(db: Session, person: Participant) -> list[str]:
         if row.release_id in holding:
             row.member = row.member.without(FACES_SHARD)
     return versions
+
+
+def copies_with_erased_faces(db: Session, study_id: int | None = None) -> list[Copy]:
+    """Those that could not be emptied, as on a disk that was read-only or unplugged."""
+    of_retired = (
+        (Release.study_id == Copy.study_id) & (Release.version == Copy.version) & Release.retired_at.is_not(None)
+    )
+    copies = select(Copy).where(exists().where(of_retired)).order_by(Copy.folder)
+    return [
+        copy
+        for copy in db.scalars(copies.filter_by(study_id=study_id) if study_id else copies).all()
+        if glob(shard_path(FACES_SHARD, "*", "*"), root_dir=copy.folder) and may_change(db, copy.folder)
+    ]
 
 
 def remove_retired_cards(workspace: Workspace, files: Files, study_id: int) -> None:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from gazehatch.curator.privacy.erasure import unfinished_erasures
 from gazehatch.curator.privacy.periods import due_for_erasure, erases_automatically
 from gazehatch.curator.privacy.purges import owed_purges
+from gazehatch.curator.privacy.released_faces import copies_with_erased_faces
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.tables.studies import Study
 
@@ -23,7 +24,11 @@ def reminders(db: Session, study_id: int | None = None) -> list[str]:
         f"{repo_id} on the Hub still holds {HELD[faces_only]}. Run `gazehatch purge {repo_id}`."
         for repo_id, faces_only in sorted({(purge.repo_id, purge.faces_only) for purge in owed_purges(db, study_id)})
     ]
-    return erasures + purges + retention_reminders(db, study_id)
+    copies = [
+        f"The copy at {copy.folder} still holds faces of the retired release {copy.version}. Delete it."
+        for copy in copies_with_erased_faces(db, study_id)
+    ]
+    return erasures + purges + copies + retention_reminders(db, study_id)
 
 
 def retention_reminders(db: Session, study_id: int | None = None) -> list[str]:

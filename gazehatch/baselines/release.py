@@ -16,6 +16,7 @@ from datasets.exceptions import DatasetsError
 
 from gazehatch.curator.release.flattening import flattened
 from gazehatch.schemas.errors import BadInput, NotFound
+from gazehatch.schemas.release import CARD, RETIRED, RETIRED_CARD
 
 HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(@v?(?P<version>[\w.+-]+))?")
 AREA_COLUMNS = ["area_centre_x_cm", "area_centre_y_cm", "area_width_cm", "area_height_cm"]
@@ -29,7 +30,9 @@ class ReleaseReader:
 
     def __init__(self, source: str) -> None:
         folder = Path(source).expanduser().resolve()
-        if (folder / "README.md").is_file():
+        if (folder / CARD).is_file():
+            if (folder / CARD).read_bytes().startswith(RETIRED.encode()):
+                raise BadInput(f"{source}: {RETIRED_CARD.strip()}")
             self.name, self._path, revision = folder.name, str(folder), None
         elif not folder.exists() and (hub := HUB_NAME.fullmatch(source)):
             self.name, self._path, revision = source, hub["repo"], hub["version"] and f"v{hub['version']}"

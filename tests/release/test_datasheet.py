@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from sqlalchemy import select
 
@@ -143,8 +143,13 @@ def test_answers_are_tabulated_only_from_enough_people(simulated_study, gazehatc
 
 
 @given(st.lists(st.integers(0, 12), min_size=2, max_size=4).filter(lambda counts: max(counts) >= 5))
+@example([5, 0])
+@example([5, 5, 0])
 def test_no_hidden_cell_follows_from_the_table_and_its_total(counts):
     cells = list(suppressed(dict(enumerate(counts))).values())
+    if not cells:
+        assert set(counts) == {0, 5}
+        return
     readings = [
         range(5) if "fewer" in cell else range(int(cell.split()[-1]), 49) if "least" in cell else [int(cell)]
         for cell in cells

@@ -204,8 +204,11 @@ def test_erase_faces_fails_while_a_copy_keeps_the_face(copy, workspace, people, 
     with monkeypatch.context() as patched:
         patched.setattr("gazehatch.curator.privacy.erasure.clear_copy", read_only)
         assert "could not be erased" in gazehatch("erase-faces", "--yes", fails=True).out
+    assert f"{copy} still holds faces" in gazehatch("release", "list").err
     gazehatch("erase-faces", "--yes")
     assert contents(copy) == {"README.md": RETIRED_CARD.encode()}
+    assert "still holds" not in gazehatch("release", "list").err
+    assert "use a later version" in gazehatch("baseline", "geometric", copy, "-o", copy.parent / "r", fails=True).err
 
 
 def test_the_card_says_whose_faces_it_has(copy, gazehatch):
