@@ -114,10 +114,11 @@ def keep_processing(workspace: Workspace, workers: int | None = None) -> Abstrac
 
 def _kept_out(db: Session, session_ids: set[str]) -> list[str]:
     words = {int(ReviewStatus.held): "is held for review", int(ReviewStatus.failed): "failed"}
-    found = select(SessionSummary.session_id, SessionSummary.standing, SessionSummary.reason)
+    found = select(RecordingSession.id, RecordingSession.participant_id, SessionSummary.standing, SessionSummary.reason)
+    found = found.join_from(RecordingSession, SessionSummary).where(SessionSummary.standing.in_(words))
     return [
-        f"Session {session_id} {words[standing]}, and is not released until a curator accepts it. {reason}"
-        for session_id, standing, reason in db.execute(found.where(SessionSummary.standing.in_(words)))
+        f"Session {session_id} of {person} {words[standing]}, and is not released until a curator accepts it. {reason}"
+        for session_id, person, standing, reason in db.execute(found)
         if session_id in session_ids
     ]
 
