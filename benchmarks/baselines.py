@@ -47,6 +47,8 @@ from gazehatch.simulator.scene import LAPTOP, PHONE, draw_scene
 from gazehatch.simulator.study import simulate
 
 PURSUIT = Protocol(sessions=1, pursuit=Pursuit(horizontal_paths=5, vertical_paths=3), capture=Capture(fps=5))
+BRIEF_PURSUIT = Protocol(sessions=1, pursuit=Pursuit(horizontal_paths=3, vertical_paths=1), capture=Capture(fps=5))
+"""A face model needs many faces more than it needs many frames of each."""
 HALF_DARK = PURSUIT.model_copy(update={"screens": Screens(dark_share=0.5)})
 CUES = Protocol(sessions=1, tasks=["look_ahead"], look_ahead=LookAhead(trials=6), capture=Capture(fps=5))
 PHONE_4K = {"setup": PHONE, "frame_size": (2160, 3840)}
@@ -126,7 +128,7 @@ def leak(folder: Path) -> None:
 
 
 def full_face(folder: Path) -> None:
-    release = simulated_release(folder, PURSUIT, 20, ["labels", "faces"], **TURNING_HEADS)
+    release = simulated_release(folder, BRIEF_PURSUIT, 40, ["labels", "faces"], **TURNING_HEADS)
     for name, shuffled in [("true", False), ("shuffled", True)]:
         trainer = Trainer(Schedule(3e-4, 32, epochs=4), folder / name, progress_bar)
         report = evaluate_full_face(release, FullFaceExperiment(size=112, shuffle_labels=shuffled), trainer)
