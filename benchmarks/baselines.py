@@ -130,7 +130,7 @@ def leak(folder: Path) -> None:
 def full_face(folder: Path) -> None:
     release = simulated_release(folder, BRIEF_PURSUIT, 40, ["labels", "faces"], **TURNING_HEADS)
     for name, shuffled in [("true", False), ("shuffled", True)]:
-        trainer = Trainer(Schedule(3e-4, 32, epochs=4), folder / name, progress_bar)
+        trainer = Trainer(Schedule(1e-3, 32, epochs=6), folder / name, progress_bar)
         report = evaluate_full_face(release, FullFaceExperiment(size=112, shuffle_labels=shuffled), trainer)
         report.write(folder / name)
         show(f"Full face, trained on {name} labels", pd.DataFrame([report.figures]).T)
