@@ -1,6 +1,6 @@
 """Faces in releases end with the retention period. A release never changes, so each one that holds them is retired."""
 
-from glob import glob
+from pathlib import Path
 
 from sqlalchemy import delete, exists, select
 from sqlalchemy.orm import Session
@@ -31,7 +31,7 @@ def retire_faces(db: Session, person: Participant) -> list[str]:
 
 
 def copies_with_erased_faces(db: Session, study_id: int | None = None) -> list[Copy]:
-    """Those that could not be emptied, as on a disk that was read-only or unplugged."""
+    """Those that could not be emptied, as on a disk that was read-only."""
     of_retired = (
         (Release.study_id == Copy.study_id) & (Release.version == Copy.version) & Release.retired_at.is_not(None)
     )
@@ -39,7 +39,7 @@ def copies_with_erased_faces(db: Session, study_id: int | None = None) -> list[C
     return [
         copy
         for copy in db.scalars(copies.filter_by(study_id=study_id) if study_id else copies).all()
-        if glob(shard_path(FACES_SHARD, "*", "*"), root_dir=copy.folder) and may_change(db, copy.folder)
+        if any(Path(copy.folder).glob(shard_path(FACES_SHARD, "*", "*"))) and may_change(db, copy.folder)
     ]
 
 
