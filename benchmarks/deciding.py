@@ -19,7 +19,7 @@ from sqlalchemy import select
 
 import gazehatch
 from benchmarks.review import multiplied, simulate_one_session
-from gazehatch.curator.curation.judged import judged_frames, load_sessions
+from gazehatch.curator.curation.summary import refresh_summaries
 from gazehatch.curator.storage.frame_ids import frame_ids
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.tables.recordings import RecordingSession
@@ -27,7 +27,6 @@ from gazehatch.schemas.tables.recordings import RecordingSession
 PEOPLE = 225
 SIZES = (10_000, 100_000)
 REPEATS = 3
-SESSIONS_READ = 60
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -50,13 +49,12 @@ def reject_and_undo(workspace: Workspace, rows: pa.Table, path: Path) -> tuple[f
     return rejecting_s, undoing_s, command_s
 
 
-def read_some(workspace: Workspace) -> None:
-    with workspace.reading() as db:
-        for record in list(load_sessions(db))[:SESSIONS_READ]:
-            judged_frames(workspace.files, record)
+def read_usable(workspace: Workspace) -> None:
+    gazehatch.frames(workspace, where={"usable": True}, columns=["frame_id"])
 
 
 def time_decisions(workspace: Workspace, scratch: Path) -> None:
+    refresh_summaries(workspace)
     with workspace.reading() as db:
         ids = pa.concat_arrays(list(map(frame_ids, db.scalars(select(RecordingSession.processed)))))
     shuffled = ids.take(np.random.default_rng(0).permutation(len(ids)))
@@ -68,11 +66,11 @@ def time_decisions(workspace: Workspace, scratch: Path) -> None:
             print(f"{f'{layout}, {name}':38}{small_s:9.2f}{large_s:9.2f}{large_s / small_s:8.1f}")
     ratios = []
     for _ in range(REPEATS):
-        before_s = seconds(partial(read_some, workspace))
+        before_s = seconds(partial(read_usable, workspace))
         effect = gazehatch.reject(workspace, shuffled[: SIZES[-1]])
-        ratios.append(seconds(partial(read_some, workspace)) / before_s)
+        ratios.append(seconds(partial(read_usable, workspace)) / before_s)
         gazehatch.undo(workspace, effect)
-    print(f"Loading all sessions and judging {SESSIONS_READ}, after over before: {statistics.median(ratios):.2f}")
+    print(f"Every usable frame's ID, {before_s:.2f} s, right after over before: {statistics.median(ratios):.2f}")
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from gazehatch.curator.curation.check import Finding
 from gazehatch.curator.curation.checks.not_following import following_of
 from gazehatch.curator.curation.findings import SessionThresholds, session_findings, thresholds_model
 from gazehatch.curator.curation.flags import flag_frames, frame_schema
-from gazehatch.curator.curation.losses import verdict
+from gazehatch.curator.curation.losses import Undecided, before_decisions, verdict
 from gazehatch.curator.curation.precedence import accepted_and_rejected, overrule_flags
 from gazehatch.curator.curation.study_checks import StoredCheck, stored_checks
 from gazehatch.curator.geometry.screen import without_wrong_centimetres
@@ -45,6 +45,7 @@ class SessionRecord:
 class Judgement:
     frames: pa.Table
     findings: list[Finding]
+    undecided: Undecided
 
 
 def decisions_in_force(db: Session, *where: ColumnElement[bool]) -> Callable[[str, str], tuple[Decision, ...]]:
@@ -89,9 +90,10 @@ def judge_stored(stored: pa.Table, record: SessionRecord) -> Judgement:
     following = following_of(frames, record.thresholds)
     overrule_flags(frames, session, record.decisions)
     findings = session_findings(frames, record.thresholds, session.setup)
-    accepted, rejected = accepted_and_rejected(session, record.decisions)
+    undecided = before_decisions(frames, findings)
+    verdicts = verdict(undecided, *accepted_and_rejected(session, record.decisions))
     columns = dict(zip(stored.column_names, stored.columns, strict=True))
-    columns |= {name: frames[name] for name in frames.checks} | verdict(frames, findings, accepted, rejected)
+    columns |= {name: frames[name] for name in frames.checks} | verdicts
     columns["following"] = pa.repeat(following, frames.count)
     schema = reduce(pa.Schema.append, (each.field for each in record.checks), frame_schema())
-    return Judgement(pa.table(columns, schema=schema), findings)
+    return Judgement(pa.table(columns, schema=schema), findings, undecided)

@@ -1,7 +1,7 @@
 """The one definition of a usable frame, and why the others are lost."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,16 +23,28 @@ def is_good(frames: Frames) -> np.ndarray:
     return np.isfinite(frames.both_eyes("iris_x")).all(axis=0) & ~flagged
 
 
-def verdict(
-    frames: Frames, findings: list[Finding], accepted: np.ndarray, rejected: np.ndarray
-) -> dict[str, np.ndarray]:
-    """The columns that follow the flags. A held session has `session_failed` too, so one column keeps both out."""
-    fails, held = any(each.fails for each in findings), np.zeros(frames.count, bool)
+class Undecided(NamedTuple):
+    """For each frame, all that its verdict depends on but the curators' acceptances and rejections."""
+
+    is_good: np.ndarray
+    unlabelled: np.ndarray
+    fails: np.ndarray
+    held: np.ndarray
+
+
+def before_decisions(frames: Frames, findings: list[Finding]) -> Undecided:
+    fails, held = np.full(frames.count, any(each.fails for each in findings)), np.zeros(frames.count, bool)
     for finding in (each for each in findings if each.holds):
         held |= ~frames.cleared[finding.flag] if finding.flag else True
-    losses = {"unlabelled": ~frames.labelled, "session_failed": ~accepted & (fails | held), "rejected": rejected}
-    losses["session_held"] = ~accepted & held & (not fails)
-    return losses | {"usable": is_good(frames) & ~np.any(list(losses.values()), axis=0)}
+    return Undecided(is_good(frames), ~frames.labelled, fails, held)
+
+
+def verdict(undecided: Undecided, accepted: np.ndarray, rejected: np.ndarray) -> dict[str, np.ndarray]:
+    """The columns that follow the flags. A held session has `session_failed` too, so one column keeps both out."""
+    good, unlabelled, fails, held = undecided
+    failed = ~accepted & (fails | held)
+    losses = {"unlabelled": unlabelled, "session_failed": failed, "rejected": rejected}
+    return losses | {"session_held": failed & ~fails, "usable": good & ~(unlabelled | failed | rejected)}
 
 
 def count_losses(frames: pa.Table) -> dict[str, int]:

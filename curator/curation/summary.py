@@ -1,6 +1,7 @@
 """Keeps each session's cached counts in step with its frames, thresholds and decisions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -61,7 +62,7 @@ def assess(files: Files, record: SessionRecord, session: RecordingSession) -> Ju
         return judgement
     cause = "" if session.finished_at else ": the person stopped early"
     missing = Finding("missing_clips", f"It has only {present} of its {planned} clips{cause}.", fails=False)
-    return Judgement(judgement.frames, [*judgement.findings, missing])
+    return replace(judgement, findings=[*judgement.findings, missing])
 
 
 def review_status_of(record: SessionRecord, judgement: Judgement) -> ReviewStatus:
@@ -148,7 +149,7 @@ def _digest(files: Files, record: SessionRecord, session: RecordingSession) -> D
     )
     terms = [*traits.items(), *(("flag", name) for name in flag_counts)]
     term_rows = (SessionTerm(session_id=session_id, kind=kind, value=value) for kind, value in terms)
-    return tally, [summary, verdicts_row(frames, record.processed), *term_rows]
+    return tally, [summary, verdicts_row(judgement, record), *term_rows]
 
 
 def _reason(record: SessionRecord, judgement: Judgement) -> str:

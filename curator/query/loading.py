@@ -88,7 +88,7 @@ def _added(workspace: Workspace, catalogue: Catalogue, picks: Sequence[Picked], 
 
 def _verdicts(workspace: Workspace, _: Catalogue, picks: Sequence[Picked], schema: pa.Schema) -> pa.Table:
     """Sessions whose verdicts are outdated are recounted, so that only the first query after a change is slow."""
-    sessions = {pick.record.processed.session: pick.record.processed for pick in picks}
+    sessions = {pick.record.processed.session: pick.record for pick in picks}
     with workspace.reading() as db:
         cached = read_verdicts(db, sessions.values())
     if is_in_use() and (outdated := sessions.keys() - cached.keys()):

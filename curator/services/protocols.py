@@ -71,7 +71,7 @@ def revise(
         before = complete_protocol(current_protocol(db, study_id))
         base = complete_protocol(Protocol.from_stored(read_snapshot(opened))) if opened else before
         if seen not in (None, fingerprint(before)):
-            changes = tell_changes(base.model_dump(mode="json"), before)
+            changes = tell_changes(base.model_dump(mode="json"), before.model_dump(mode="json"))
             headline = "Nothing of yours was saved. Someone changed the protocol since you opened this page:"
             raise Overtaken(headline, changes, {"seen": [fingerprint(before)]})
         after = _merged(edit(base), base, may_change_thresholds)
@@ -148,10 +148,10 @@ def read_snapshot(text: str) -> dict[str, Any]:
         raise BadInput("This page is out of date, so nothing was changed. Reload it.") from error
 
 
-def tell_changes(before: dict[str, Any], present: BaseModel) -> list[str]:
+def tell_changes(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     """A line for each setting that differs. A long value is left out."""
     lines = []
-    for name, *values in differences(before, present.model_dump(mode="json")):
+    for name, *values in differences(before, after):
         old, new = (json.dumps(value, ensure_ascii=False) for value in values)
         lines.append(f"{name} from {old} to {new}" if len(old + new) <= LONGEST_VALUES else f"{name} was edited")
     return lines

@@ -29,7 +29,7 @@ def current(workspace: Workspace, study_id: int) -> tuple[Thresholds, str]:
     """The thresholds in force, and the `seen` that `apply` takes."""
     with workspace.reading() as db:
         present = complete_protocol(current_protocol(db, study_id)).thresholds
-    return present, present.model_dump_json()
+    return present, _snapshot(present)
 
 
 def listed(workspace: Workspace, study_id: int) -> list[dict[str, Any]]:
@@ -122,7 +122,12 @@ def apply(
         refresh_summaries(workspace, RecordingSession.study_id == study_id)
 
 
+def _snapshot(thresholds: Thresholds) -> str:
+    """Without those that are kept for a plugin which is not installed."""
+    return thresholds.model_dump_json(include=set(type(thresholds).model_fields))
+
+
 def _require_seen(present: Thresholds, seen: str | None) -> None:
-    if seen is not None and (changes := tell_changes(read_snapshot(seen), present)):
+    if seen is not None and (changes := tell_changes(read_snapshot(seen), read_snapshot(_snapshot(present)))):
         headline = "Nothing of yours was applied. Someone changed these thresholds since you opened this page:"
-        raise Overtaken(headline, changes, {"seen": [present.model_dump_json()]})
+        raise Overtaken(headline, changes, {"seen": [_snapshot(present)]})

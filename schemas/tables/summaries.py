@@ -81,7 +81,7 @@ class SessionTally(Base):
 
 
 class SessionVerdicts(Base):
-    """Each frame's flags and verdict, so that a query need not judge. It counts only while the summary is not stale."""
+    """Each frame's flags and verdict, so that a query need not judge. `judged_with` says what they were made from."""
 
     __tablename__ = "session_verdicts"
 

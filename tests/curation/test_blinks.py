@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from gazehatch.curator.curation.checks import CHECKS
 from gazehatch.curator.curation.findings import session_findings, thresholds_model
 from gazehatch.curator.curation.flags import flag_frames
-from gazehatch.curator.curation.losses import count_losses, verdict
+from gazehatch.curator.curation.losses import before_decisions, count_losses, verdict
 
 ACROSS = np.linspace(-5.5, 5.5, 70) + 8j
 DOWN = 1j * np.linspace(11, -11, 140)
@@ -101,7 +101,7 @@ def test_glare_costs_only_the_frames_in_which_it_hides_an_iris(clip):
     stored.loc[10:49, "left_glare_share"] = 0.875
     stored.loc[30:49, ["left_iris_hidden", "left_iris_x", "left_openness"]] = True, np.nan, np.nan
     frames, none = checked(stored), np.zeros(len(ACROSS), bool)
-    judged = pa.table({name: frames[name] for name in CHECKS} | verdict(frames, [], none, none))
+    judged = pa.table({name: frames[name] for name in CHECKS} | verdict(before_decisions(frames, []), none, none))
     assert np.flatnonzero(frames["glare"]).tolist() == list(range(10, 50))
     assert count_losses(judged) == {"glare": 20}
     assert "glare" in {found.name for found in session_findings(frames, thresholds_model()())}

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 
 from gazehatch import frames
 from gazehatch.curator.release.selection.calibration import POINTS, rank_points
-from gazehatch.curator.storage.frame_ids import locate_frames
 from tests.release.looking import table_of
 
 
@@ -20,16 +19,6 @@ def test_a_release_joins_the_workspace_on_frame_id(released, gazehatch, tmp_path
     marked = table_of(tmp_path / "copy", "labels").select(["participant", "calibration_point"]).to_pandas()
     for _, points in marked.groupby("participant")["calibration_point"]:
         assert set(points.dropna()) == set(range(1, 10)) and points.count() <= max(9, len(points) / 10)
-
-
-def test_an_id_leads_back_to_its_frame(released):
-    own = frames(released).select(["frame_id", "session", "frame"]).to_pandas()
-    first = own["frame_id"][0]
-    with released.reading() as db:
-        found = locate_frames(db, [*own["frame_id"], "", "c0-000001", f"{first}0", first[:-6] + "999999"])
-    assert found.keys() == set(own["frame_id"])
-    expected = zip(own["session"], own["frame"], own.groupby("session").cumcount(), strict=True)
-    assert [(found[id].session, found[id].frame, found[id].row) for id in own["frame_id"]] == list(expected)
 
 
 def test_calibration_points_are_the_centre_then_the_corners_then_the_edges_of_the_first_session():

@@ -49,11 +49,20 @@ def test_it_is_one_decision_that_outlives_processing_and_is_undone_whole(workspa
     assert having(workspace, "usable") == usable
 
 
-def test_a_large_one_leaves_the_recount_to_whoever_reads_next(workspace, scattered, monkeypatch):
+def test_a_large_one_is_read_back_without_judging_again(workspace, scattered, monkeypatch):
+    gh.review_queue(workspace)
     monkeypatch.setattr("gazehatch.curator.services.effects.QUICK_SESSIONS", 2)
-    assert "Usable" not in gh.reject(workspace, scattered).message
-    assert having(workspace) == set(scattered.frame_id)
+    columns = ["frame_id", "rejected", "session_failed", "session_held", "usable"]
+    with monkeypatch.context() as patch:
+        patch.delattr("gazehatch.curator.curation.judged.judge_stored")
+        assert "Usable" not in gh.reject(workspace, scattered).message
+        gh.accept(workspace, scattered[::2])
+        quickly = gh.frames(workspace, columns=columns)
+    assert having(workspace) == set(scattered.frame_id[1::2])
     assert sum(row["usable_frames"] for row in gh.review_queue(workspace)) == len(having(workspace, "usable"))
+    assert quickly == gh.frames(workspace, columns=columns)
+    gh.reject(workspace, scattered, flag="second_face")
+    assert having(workspace, "second_face") == set(scattered.frame_id)
 
 
 def test_a_withdrawal_takes_only_that_persons_part(workspace, scattered, gazehatch):
