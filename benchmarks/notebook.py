@@ -76,6 +76,7 @@ def measure(workspace: Workspace, repeats: int = REPEATS) -> dict[str, tuple[flo
         "100 scattered, by a list of frame_id": fetch(where={"frame_id": scattered}),
         "100 scattered, by an expression on frame_id": fetch(where=pc.field("frame_id").isin(scattered)),
         "100 scattered, by an added column": fetch(where=pc.field("m_e") >= worst),
+        "100 scattered, by a flag and an added column": fetch(where=~pc.field("rejected") & (pc.field("m_e") >= worst)),
         "100 worst usable, by sort_by": fetch(where={"usable": True}, sort_by="m_e", descending=True, limit=FETCHED),
         "a sorted contact sheet": lambda: sheets.contact_sheet(workspace, 1, "usable", None, sheets.Position(), "-m_e"),
     }

@@ -7,7 +7,7 @@ import pyarrow as pa
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.storage.packed_columns import unpack
+from gazehatch.curator.storage.packed_columns import unpack, unpack_as_stored
 from gazehatch.schemas.columns.column import Column
 from gazehatch.schemas.sources import ProcessedSession
 from gazehatch.schemas.tables.columns import AddedValues, ColumnSet
@@ -41,6 +41,13 @@ def read_added(db: Session, sets: ColumnSets, sessions: Iterable[ProcessedSessio
         table = unpack(content, by_id[session_id])
         found[session_id].update(zip(table.column_names, table.columns, strict=True))
     return found
+
+
+def read_as_stored(db: Session, set_name: str, session_ids: Collection[str]) -> dict[str, pa.Table]:
+    """By session ID, one set's values. Their rows need not be those that the session has now."""
+    rows = select(AddedValues.session_id, AddedValues.content).filter_by(set_name=set_name)
+    found = db.execute(rows.where(AddedValues.session_id.in_(session_ids)))
+    return {session_id: unpack_as_stored(content) for session_id, content in found}
 
 
 def with_added(frames: pa.Table, columns: Iterable[Column], values: Mapping[str, pa.Array]) -> pa.Table:

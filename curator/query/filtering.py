@@ -4,13 +4,16 @@ import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.fs import LocalFileSystem
+from sqlalchemy.orm import Session
 
+from gazehatch.curator.curation.added_columns import holding, read_as_stored
 from gazehatch.curator.curation.frame_filters import Condition, from_expression, from_values, matches, passing_rows
 from gazehatch.curator.curation.judged import SessionRecord, load_sessions
 from gazehatch.curator.query.catalogue import Catalogue, Source
@@ -23,6 +26,8 @@ from gazehatch.schemas.tables.recordings import RecordingSession
 
 CHUNK_SESSIONS = 100
 """Filtered together. Their numbers take about 70 MB at most."""
+MAX_FLAGS_TRIED = 2
+TRUTHS = (True, False, None)
 
 Where: TypeAlias = pc.Expression | Mapping[str, Any] | None
 
@@ -95,7 +100,9 @@ def narrowed(picks: Sequence[Picked], kept: np.ndarray) -> list[Picked]:
 
 def _match(workspace: Workspace, catalogue: Catalogue, chosen: Filter, session_ids: list[str]) -> list[Picked]:
     with workspace.reading() as db:
-        records = list(load_sessions(db, RecordingSession.id.in_(session_ids)))
+        for condition in chosen.conditions:
+            session_ids = _with_passing_values(db, catalogue, session_ids, condition)
+        records = list(load_sessions(db, RecordingSession.id.in_(session_ids))) if session_ids else []
     for given, wanted in chosen.of_sessions.items():
         name = catalogue.resolve(given)
         values = [catalogue.session_row(record.processed).get(name) for record in records]
@@ -111,6 +118,31 @@ def _match(workspace: Workspace, catalogue: Catalogue, chosen: Filter, session_i
             columns = {given: loaded[name] for given, name in names.items()}
             picks = narrowed(picks, passing_rows(columns, sum(len(pick.rows) for pick in picks), [condition]))
     return picks
+
+
+def _with_passing_values(db: Session, catalogue: Catalogue, session_ids: list[str], condition: Condition) -> list[str]:
+    """A condition on one set of added columns rules out sessions before anything else of theirs is loaded.
+
+    It may read a few flags too, as in `usable & (error > 5)`, which are then tried with every value.
+    """
+    sets, types = holding(catalogue.sets, condition.columns), catalogue.filterable
+    flags = [name for name in condition.columns if catalogue.sources.get(name) != Source.added]
+    if len(sets) != 1 or len(flags) > MAX_FLAGS_TRIED or any(types.field(name).type != pa.bool_() for name in flags):
+        return session_ids
+    added = condition.columns.difference(flags)
+
+    def may_pass(values: Mapping[str, pa.Array], count: int) -> np.ndarray:
+        tries = product([pa.repeat(pa.scalar(each, pa.bool_()), count) for each in TRUTHS], repeat=len(flags))
+        tables = ({**values, **dict(zip(flags, each, strict=True))} for each in tries)
+        return np.concatenate([passing_rows(columns, count, [condition]) for columns in tables])
+
+    if len(may_pass({name: pa.nulls(1, types.field(name).type) for name in added}, 1)):
+        return session_ids
+    if not (stored := read_as_stored(db, next(iter(sets)), session_ids)):
+        return []
+    values, ends = pa.concat_tables(stored.values()), np.cumsum([len(each) for each in stored.values()])
+    rows = may_pass({name: values[name].combine_chunks() for name in added}, len(values))
+    return np.array(list(stored))[np.unique(np.searchsorted(ends, rows, side="right"))].tolist()
 
 
 def _listed_ids(expression: pc.Expression) -> pa.Array | None:

@@ -17,6 +17,7 @@ CHECKSUM_BYTES = 4
 COMPRESS_FROM_BYTES = 2**14
 """Smaller tables are quicker to read as they are."""
 _CLIPS = b"clips"
+_READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 def pack(table: pa.Table, session: ProcessedSession) -> bytes:
@@ -33,12 +34,15 @@ def is_intact(content: bytes) -> bool:
     return content[:CHECKSUM_BYTES] == _checksum(content[CHECKSUM_BYTES:])
 
 
+def unpack_as_stored(content: bytes) -> pa.Table:
+    if not is_intact(content):
+        raise Damaged("Columns that the database holds for a session are damaged. `gazehatch check` says which.")
+    return pa.ipc.open_stream(content[CHECKSUM_BYTES:], options=_READING).read_all()
+
+
 def unpack(content: bytes, session: ProcessedSession) -> pa.Table:
     """A row for each frame that the session has now. Those that it did not have then are null."""
-    if not is_intact(content):
-        raise Damaged(f"Stored columns of session {session.session} are damaged. `gazehatch check` says what to do.")
-    options = pa.ipc.IpcReadOptions(use_threads=False)
-    table = pa.ipc.open_stream(content[CHECKSUM_BYTES:], options=options).read_all()
+    table = unpack_as_stored(content)
     layout, table = table.schema.metadata[_CLIPS], table.replace_schema_metadata()
     if layout == _layout(session):
         return table

@@ -67,6 +67,8 @@ def test_a_filter_picks_what_the_same_filter_picks_from_the_whole_table(simulate
     ]
     chance = np.random.default_rng(0)
     mixed = [[atoms[index] for index in chance.choice(len(atoms), 3)] for _ in range(10)]
+    rare = field("model_error") > 9.6
+    atoms += [rare, rare & field("usable"), rare & ~field("usable") & ~field("blink"), rare | field("blink")]
     for where in (*atoms, *(a & b | c for a, b, c in mixed), *(~(a | b) & c for a, b, c in mixed)):
         assert ids(simulated_study, where=where) == whole.filter(where)["frame_id"].to_pylist(), where
 
