@@ -8,12 +8,14 @@ from typing import Any
 import pyarrow as pa
 from PIL import Image, ImageDraw, ImageFont
 
+from gazehatch.curator.curation.added_columns import is_number
 from gazehatch.curator.curation.flags import frame_columns
 from gazehatch.curator.curation.frame_filters import known_column
 from gazehatch.curator.curation.losses import disqualifying_flags
 from gazehatch.curator.curation.player_images import EYES_AS_SEEN
-from gazehatch.curator.query.catalogue import ANSWER, CONDITION, SESSION_COLUMNS
+from gazehatch.curator.query.catalogue import SESSION_COLUMNS
 from gazehatch.schemas.columns.column import SIDES, names
+from gazehatch.schemas.columns.identity import CALIBRATION_POINT
 
 MAX_FRAMES = 1000
 MAX_CAPTIONS = 3
@@ -37,15 +39,13 @@ def reasons() -> list[str]:
 
 
 def default_captions(table: pa.Table) -> list[str]:
-    """The single numbers and flags that a user added."""
-    ours = {*names(frame_columns()), *names(SESSION_COLUMNS), "calibration_point"}
-    return [
-        field.name
-        for field in table.schema
-        if pa.types.is_primitive(field.type)
-        and field.name not in ours
-        and not field.name.startswith((ANSWER, CONDITION))
-    ][:MAX_CAPTIONS]
+    """The single numbers that a user added."""
+    return [field.name for field in _added(table) if is_number(field.type)][:MAX_CAPTIONS]
+
+
+def _added(table: pa.Table) -> list[pa.Field]:
+    ours = {*names(frame_columns()), *names(SESSION_COLUMNS), CALIBRATION_POINT.name}
+    return [field for field in table.schema if field.name not in ours]
 
 
 def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays: bool) -> Image.Image:
@@ -54,7 +54,11 @@ def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays:
     per_row = max(min(per_row, len(table)), 1)
     width, height = 2 * EYE_PX[0] + SCREEN_PX + 2 * GAP_PX, EYE_PX[1] + LINE_PX * (2 + len(captions)) + GAP_PX
     size = per_row * width + GAP_PX, max(math.ceil(len(table) / per_row), 1) * height + GAP_PX
-    sheet, font, lost_to = Image.new("RGB", size, PAPER), ImageFont.load_default(LINE_PX - 3), reasons()
+    sheet, font = Image.new("RGB", size, PAPER), ImageFont.load_default(LINE_PX - 3)
+    flags = [
+        *reasons(),
+        *(each.name for each in _added(table) if each.type == pa.bool_() and each.name not in captions),
+    ]
     if not len(table):
         ImageDraw.Draw(sheet).text((GAP_PX, GAP_PX), "No frames", SOFT, font)
     for index, row in enumerate(table.to_pylist()):
@@ -65,9 +69,9 @@ def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays:
         if overlays:
             _draw_target(pen, row, 2 * EYE_PX[0] + GAP_PX)
         lines = [
-            ("  ".join(str(row[name]) for name in ("frame_id", "participant") if row.get(name)), SOFT),
+            (" / ".join(str(row[name]) for name in ("frame_id", "participant") if row.get(name)), SOFT),
             *((f"{name} {_as_text(row[name])}", INK) for name in captions),
-            (", ".join(name for name in lost_to if row.get(name)), WARNING),
+            (", ".join(name for name in flags if row.get(name)), WARNING),
         ]
         for number, (text, colour) in enumerate(lines):
             pen.text((0, EYE_PX[1] + 1 + number * LINE_PX), " ".join(text.split())[:100], colour, font)

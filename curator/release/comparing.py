@@ -23,6 +23,7 @@ from gazehatch.schemas.tables.privacy import Withdrawal
 from gazehatch.schemas.tables.releases import Release
 
 FRAME_KEY = ["session", "clip", "frame"]
+MAX_SETTING_LENGTH = 300
 FRAME_COUNTS = {
     "Frames added": "frames_added",
     "Frames removed": "frames_removed",
@@ -101,8 +102,15 @@ class Comparison:
                 "differed is not known."
             )
         return found + [
-            f"`{name}` went from {escape(old)} to {escape(new)}." for name, (old, new) in self.settings.items()
+            f"`{name}` went from {escape(_short(old))} to {escape(_short(new))}."
+            for name, (old, new) in self.settings.items()
         ]
+
+
+def _short(setting: object) -> str:
+    """A filter may list thousands of frames."""
+    text = str(setting)
+    return text if len(text) <= MAX_SETTING_LENGTH else f"{text[:MAX_SETTING_LENGTH]}…"
 
 
 def compare_releases(workspace: Workspace, old_id: int, new_id: int) -> Comparison:

@@ -112,8 +112,8 @@ def _require_within_limits(name: str, values: pa.Table, description: str) -> Non
         raise BadInput(f"A table can add up to {MAX_COLUMNS} columns. Put a vector in one column, as a list a frame.")
     if values.nbytes > MAX_TABLE_BYTES:
         raise BadInput(f"A table can have up to {MAX_TABLE_BYTES // 10**6} MB. Add it in parts, with append=True.")
-    if len(description) > MAX_DESCRIPTION_LENGTH:
-        raise BadInput(f"A description can have up to {MAX_DESCRIPTION_LENGTH} characters. Shorten it.")
+    if len(description) > MAX_DESCRIPTION_LENGTH or not description.isprintable():
+        raise BadInput(f"A description is one line of up to {MAX_DESCRIPTION_LENGTH} characters.")
 
 
 def _source_rows(sessions: list[ProcessedSession], ids: pa.Array, skip_unknown: bool) -> dict[str, pa.Array]:

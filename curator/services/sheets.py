@@ -22,7 +22,7 @@ from gazehatch.curator.query.catalogue import read_catalogue
 from gazehatch.curator.query.filtering import in_order
 from gazehatch.curator.query.loading import load
 from gazehatch.curator.query.running import plan_query, ranked
-from gazehatch.curator.services.queue import given_names
+from gazehatch.curator.services.queue import given_names, recount
 from gazehatch.curator.services.subjects import Subject
 from gazehatch.curator.storage.frame_ids import frame_ids
 from gazehatch.curator.storage.workspace import Workspace
@@ -100,6 +100,7 @@ def _counts(workspace: Workspace, study_id: int, only: str | None) -> dict[str, 
         with workspace.reading() as db:
             summary = db.get(SessionSummary, only)
         return {USABLE.name: summary.usable_frames, **summary.flag_counts} if summary else {}
+    recount(workspace, study_id)
     tallies = study_totals(workspace, study_id).tallies
     return {USABLE.name: tallies.get("frames", {}).get("usable", 0), **tallies.get("flags", {})}
 

@@ -79,7 +79,7 @@ def show(
     """A contact sheet: each frame's eyes with iris and reflection marked, its target, and why it is not usable.
 
     `rows` is a table with images, from `frames` or a release. With `workspace`, a list or table of `frame_id` will do.
-    `captions` names the columns to print, which by default are the first three that you added.
+    `captions` names the columns to print, which by default are the first three numbers that you added.
     """
     return services.frames.contact_sheet(rows, workspace, captions, per_row, overlays)
 

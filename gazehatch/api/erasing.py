@@ -1,11 +1,14 @@
 """Withdrawal and retention. None of these asks first, and none can be undone."""
 
+import logging
 from dataclasses import dataclass
 
 from gazehatch.curator import services
 from gazehatch.curator.services.withdrawal import Withdrawn
 from gazehatch.curator.services.workspaces import Workspace
 from gazehatch.schemas.errors import BadInput
+
+log = logging.getLogger("gazehatch.api")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ def withdraw(workspace: Workspace, participant: str, *, study: str | None = None
     With `purge`, the history of each repository on the Hub that holds them is rewritten too.
     """
     whom = services.withdrawal.identify(workspace, participant, study)
+    if whom.is_guess:
+        log.warning("Nobody is known as %r now. Finishing what was interrupted; check that it is them.", participant)
     done = services.withdrawal.withdraw(workspace, whom.pseudonyms, purge_confirmed=purge)
     services.withdrawal.purge_each(workspace, [repo_id for repo_id, confirmed in done.purges.items() if confirmed])
     return done

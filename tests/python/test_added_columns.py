@@ -153,6 +153,25 @@ def test_new_values_make_new_shards(simulated_study, scored, tmp_path):
     assert set(released(tmp_path / "new", "labels").model_error) == {-1}
 
 
+def test_the_card_counts_a_long_list_of_frames(simulated_study, everything, tmp_path):
+    ids = everything.frame_id[everything.usable][::4]
+    assert gh.release(simulated_study, "1.0.0", output=tmp_path / "a", where={"frame_id": ids}).frames == len(ids)
+    assert f"one of the {len(ids)} values in `release.json`" in (tmp_path / "a/README.md").read_text()
+
+
+def test_columns_and_checks_move_to_postgresql_and_work_there(simulated_study, scored, database_url):
+    gh.add_check(simulated_study, lambda frames: frames["model_error"] > 9, name="far_off")
+    query = {"where": {"usable": True, "model_error": "3.."}, "sort_by": "model_error", "limit": 50}
+    before = gh.frames(simulated_study, **query).to_pandas()
+    gh.move(simulated_study, database_url=database_url)
+    with gh.Workspace(simulated_study.root) as moved:
+        assert moved.engine.dialect.name == "postgresql" and gh.frames(moved, **query).to_pandas().equals(before)
+        gh.add_columns(moved, "model", {"frame_id": before.frame_id[:1], "error": [10]}, append=True)
+        assert gh.frames(moved, where={"frame_id": before.frame_id[0]})["far_off"].to_pylist() == [True]
+        gh.withdraw(moved, "sim-5")
+        assert gh.check(moved).problems == []
+
+
 def test_a_release_refuses_a_filter_that_it_cannot_keep(simulated_study, scored):
     for settings, said in (
         ({"where": {"participant": "p1"}}, "naming someone"),
