@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gazehatch.curator.curation.added_columns import is_number
 from gazehatch.curator.curation.check import Check, Frames
@@ -61,8 +62,12 @@ def _is_drawn(values: pa.ChunkedArray) -> bool:
 
 def _added(name: str, values: pa.ChunkedArray) -> dict[str, Any]:
     """A lane for an added column. Numbers keep five digits whatever their scale."""
+    if values.type == pa.bool_():
+        return {"name": name, "kind": "flag", "values": values.to_pylist()}
     if not is_number(values.type):
-        return {"name": name, "kind": "flag" if values.type == pa.bool_() else "text", "values": values.to_pylist()}
+        categories = values.drop_null().unique().sort()
+        indices = pc.index_in(values, categories).to_pylist()
+        return {"name": name, "kind": "text", "values": indices, "categories": categories.to_pylist()}
     numbers = [None if each is None or math.isinf(each) else float(f"{each:.5g}") for each in values.to_pylist()]
     return {"name": name, "kind": "number", "values": numbers}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import g
 
-FREE_TEXT = {"note", "error", "headline", "changes", "conditions", "answers", "clips", "failures"}
+FREE_TEXT = {"note", "error", "headline", "changes", "conditions", "answers", "clips", "failures", "categories"}
 """Whatever a page, a reply or a CSV file is given under these names."""
 FILE_NAME = re.compile(r".*?\.\w{2,5}: ")
 """It opens the reason of a plain video. The rest is ours, and its figures must not be taken for IDs."""

@@ -78,3 +78,10 @@ def test_the_player_draws_added_columns_and_leads_to_their_sheet(scored, workspa
     page.goto(f"sessions/{own.session[0]}#40")
     expect(page.locator("#frame-numbers")).to_contain_text("Openness")
     assert page.locator("#timeline canvas").bounding_box()["height"] < with_lanes - 60
+
+
+def test_a_reviewer_sees_added_text_without_ids(scored, workspace, sign_in):
+    gh.add_columns(workspace, "lab", {"frame_id": scored.frame_id[5:6], "note": ["sim-1 sneezed"]})
+    gh.add_account(workspace, "rita", "a long password", role="reviewer")
+    page = sign_in("rita").get(f"sessions/{scored.session[5]}").text
+    assert "sneezed" in page and "sim-1" not in page

@@ -5,7 +5,8 @@ import { one } from "./forms.js";
 /**
  * @typedef {{ordinal: number, name: string, start: number, stop: number, cue: string?}} Clip
  * @typedef {{name: string, title: string, rows: number[], expected?: boolean, disqualifies?: boolean}} Mark
- * @typedef {{name: string, kind: "number" | "flag" | "text", values: any[]}} Added Null where a frame has no value.
+ * @typedef {{name: string, kind: "number" | "flag" | "text", values: any[], categories?: string[]}} Added
+ *   A value is null where a frame has none. For text, it is an index in `categories`.
  * @typedef {object} SessionData
  * @property {string} stamp
  * @property {number} chunk_frames

@@ -105,18 +105,19 @@ function bars(title, values) {
 /**
  * Runs of one text, each written where it fits.
  * @param {string} title
- * @param {(string | null)[]} values
+ * @param {(number | null)[]} values
+ * @param {string[]} categories
  * @returns {Lane}
  */
-function texts(title, values) {
-  const hues = new Map([...new Set(values)].sort().map((text, index) => [text, 210 + 137.5 * index]));
+function texts(title, values, categories) {
   /** @param {Sheet} sheet */
   const draw = ({ pen, x, view, height }) => {
     for (let start = view.start, stop = start; start < view.stop; start = stop) {
-      const text = values[start];
-      while (stop < view.stop && values[stop] === text) stop++;
-      if (text === null) continue;
-      pen.fillStyle = `hsl(${hues.get(text)} 60% 55% / 0.45)`;
+      const index = values[start];
+      while (stop < view.stop && values[stop] === index) stop++;
+      if (index === null) continue;
+      const text = categories[index];
+      pen.fillStyle = `hsl(${210 + 137.5 * index} 60% 55% / 0.45)`;
       pen.fillRect(x(start), 0, x(stop) - x(start), height);
       pen.fillStyle = colour("ink");
       if (pen.measureText(text).width + 8 < x(stop) - x(start)) pen.fillText(text, x(start) + 4, height / 2);
@@ -126,9 +127,9 @@ function texts(title, values) {
 }
 
 /** @param {import("./session_data.js").Added} column */
-function addedLane({ name, kind, values }) {
+function addedLane({ name, kind, values, categories }) {
   if (kind === "flag") return strip(name, values.map(Number), colour("accent"));
-  return kind === "text" ? texts(name, values) : bars(name, values);
+  return categories ? texts(name, values, categories) : bars(name, values);
 }
 
 /** @param {string} axis */

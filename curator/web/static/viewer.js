@@ -111,7 +111,8 @@ function writeReadings(row) {
     `${(number("distance_mm", row) / 10).toFixed(0)} cm away`,
     `Target ${read("target_x_px")}, ${read("target_y_px")} px`,
   ].filter((reading) => !reading.includes("NaN"));
-  const added = session.added.filter(({ values }) => values[row] !== null).map(({ name, values }) => `${name} ${values[row]}`);
+  const added = session.added.filter(({ values }) => values[row] !== null)
+    .map(({ name, values, categories }) => `${name} ${categories?.[values[row]] ?? values[row]}`);
   one("#frame-numbers").textContent = [...(clip.cue ? [`Cue: ${clip.cue}`] : []), ...readings, ...added].join(" · ");
   const seconds = ((number("time_ms", row) - number("time_ms", clip.start)) / 1000).toFixed(2);
   one("#position").textContent = `Clip ${clip.ordinal} (${clip.name}) · frame ${row - clip.start} · ${seconds} s`;
