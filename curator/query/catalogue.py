@@ -131,5 +131,6 @@ def _sessions(db: Session, study_id: int | None) -> dict[str, About]:
         .order_by(Participant.created_at, Participant.id, RecordingSession.number)
     )
     return {
-        session_id: About(given_ids.get(person, person), *others) for session_id, person, *others in db.execute(rows)
+        session_id: About(given_ids.get(person, person), study, conditions, answers)
+        for session_id, person, study, conditions, answers in db.execute(rows)
     }
