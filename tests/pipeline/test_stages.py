@@ -212,6 +212,7 @@ def test_images_are_stored_in_small_groups_and_read_across_groups_and_clips(
         yield {"badge": [f"{clip.name} {frame}".encode() for frame in range(clip.frame_count)]}
 
     monkeypatch.setattr("gazehatch.curator.pipeline.artifacts.BATCH_ROWS", 12)
+    monkeypatch.setattr("gazehatch.curator.pipeline.artifacts.CLIP_GROUP_ROWS", 12)
     add_stage(trial(subject="clip", columns=(BADGE,), run=numbered))
     api.process(workspace)
     with workspace.reading() as db:

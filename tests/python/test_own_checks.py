@@ -60,9 +60,10 @@ def test_a_registered_function_is_a_flag_everywhere(simulated_study, everything,
     assert table(simulated_study).equals(everything)
 
 
-def test_a_session_that_the_function_has_not_seen_is_held_and_keeps_its_flags(simulated_study, everything):
+def test_a_session_that_the_function_has_not_seen_is_held_and_keeps_its_flags(simulated_study):
     gh.add_check(simulated_study, left_edge)
-    checked, session = table(simulated_study), everything.session[everything.usable].iloc[0]
+    checked = table(simulated_study)
+    session = checked.session[checked.usable].iloc[0]
     assert not reprocess(simulated_study, session).kept_out and table(simulated_study).usable.equals(checked.usable)
 
     study_checks._AT_HAND.clear()  # As in any other process.
