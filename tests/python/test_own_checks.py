@@ -61,7 +61,10 @@ def test_a_registered_function_is_a_flag_everywhere(simulated_study, everything,
 
 
 def test_a_session_that_the_function_has_not_seen_is_held_and_keeps_its_flags(simulated_study):
-    gh.add_check(simulated_study, left_edge)
+    def late(frames):
+        return frames["frame"] > 45
+
+    gh.add_check(simulated_study, late)
     checked = table(simulated_study)
     session = checked.session[checked.usable].iloc[0]
     assert not reprocess(simulated_study, session).kept_out and table(simulated_study).usable.equals(checked.usable)
@@ -69,11 +72,11 @@ def test_a_session_that_the_function_has_not_seen_is_held_and_keeps_its_flags(si
     study_checks._AT_HAND.clear()  # As in any other process.
     (said,) = reprocess(simulated_study, session).kept_out
     frames = table(simulated_study)
-    assert "held for review" in said and "left_edge has yet to see" in said
-    assert frames.left_edge.equals(checked.left_edge) and not frames.usable[frames.session == session].any()
+    assert "held for review" in said and "late has yet to see" in said
+    assert frames.late.equals(checked.late) and not frames.usable[frames.session == session].any()
     assert gh.list_checks(simulated_study)[-1].sessions_unchecked == 1
     assert any("held for review" in note for note in gh.preview_release(simulated_study, "1.0.0").notes)
-    assert gh.add_check(simulated_study, left_edge).sessions_unchecked == 0
+    assert gh.add_check(simulated_study, late).sessions_unchecked == 0
     assert table(simulated_study).usable.equals(checked.usable)
 
 
