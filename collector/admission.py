@@ -38,7 +38,7 @@ class Refusal(GazehatchError):
 
 def why_not_join(db: Session, study: Study, person_id: str | None = None) -> str | None:
     """The code of the refusal, if any. `person_id` is of someone who has enrolled before."""
-    if study.closed:
+    if study.closed and not (person_id and study.keeps_enrolled):
         return "closed"
     if person_id and _recording_enrolment(db, person_id):
         return "taken_part"

@@ -17,6 +17,7 @@ from gazehatch.curator.storage.studies import current_protocol
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.contract import Contract, validating
 from gazehatch.schemas.errors import BadInput, NotFound
+from gazehatch.schemas.plan import SkipReason
 
 MAX_OVERVIEW_BYTES = 2**20
 
@@ -28,6 +29,10 @@ api = Blueprint("api", __name__, url_prefix="/api")
 
 class StepReached(Contract):
     step: Literal["consent", "questions", "screen", "camera", "position", "recording"]
+
+
+class Skip(Contract):
+    reason: SkipReason
 
 
 class Asking(Contract):
@@ -145,3 +150,11 @@ def clip(session_id: str, ordinal: int, attempt: int) -> tuple[Json, int]:
     request.max_content_length = MAX_CLIP_BYTES
     is_new = receive_clip(workspace(), Upload(_token(), session_id, ordinal, attempt, sha256), request.stream)
     return {"sha256": sha256}, 201 if is_new else 200
+
+
+@api.put("/sessions/<session_id>/skipped/<int(max=9999):ordinal>")
+def skipped(session_id: str, ordinal: int) -> Json:
+    reason = _body(Skip).reason
+    with workspace().writing() as db:
+        sessions.skip_clip(db, enrolment.visit_of(db, _token()), session_id, ordinal, reason)
+    return {}

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from gazehatch.collector.admission import Refusal
 from gazehatch.collector.enrolment import has_answered, reach, visit_of
-from gazehatch.collector.sessions import describe_session, is_closed_to, open_session, stored_ordinals
+from gazehatch.collector.sessions import describe_session, is_closed_to, open_session, settled_ordinals
 from gazehatch.curator.privacy.enrolment import start_session
 from gazehatch.curator.storage.files import Files
 from gazehatch.curator.storage.keys import raw_folder
@@ -94,7 +94,7 @@ def _plan(
     require_tasks(protocol)
     if not has_answered(participant, protocol):
         raise Conflict("Answer the study's questions first.")
-    if is_closed_to(participant):
+    if is_closed_to(participant, unfinished) or participant.faces_erased_at:
         raise Refusal("closed")
     so_far = db.scalars(select(func.count(RecordingSession.id)).filter_by(participant_id=participant.id)).one()
     if so_far >= protocol.sessions * MAX_SETUPS_PER_ROUND:
@@ -109,7 +109,7 @@ def _plan(
 
     plan = make_plan(protocol, setup, visit.rounds_done, participant.id, draw)
     if unfinished:
-        missing = {clip.ordinal for clip in unfinished.planned_clips} - stored_ordinals(db, unfinished)
+        missing = {clip.ordinal for clip in unfinished.planned_clips} - settled_ordinals(db, unfinished)
         plan = plan.model_copy(update={"clips": [clip for clip in plan.clips if clip.ordinal in missing]})
     return plan, {screen.sha256: screen for screen in drawn}
 
@@ -135,10 +135,10 @@ def _start(
 
 
 def _cut_short(db: Session, session: RecordingSession) -> None:
-    """End a session with the clips that it has."""
-    stored = stored_ordinals(db, session)
-    if session.plan and stored:
-        kept = [clip for clip in session.planned_clips if clip.ordinal in stored]
+    """End a session with the clips that it has or has given up."""
+    settled = settled_ordinals(db, session)
+    if session.plan and settled:
+        kept = [clip for clip in session.planned_clips if clip.ordinal in settled]
         session.plan, session.finished_at = session.plan.model_copy(update={"clips": kept}), now()
     else:
         db.delete(session)

@@ -13,6 +13,7 @@ from gazehatch.curator.privacy.erasure import erase_participants, unfinished_era
 from gazehatch.curator.privacy.identity import enrolments_of, erased_by_link
 from gazehatch.curator.storage.studies import newest_version
 from gazehatch.curator.tasks import require_tasks
+from gazehatch.schemas.plan import LOWEST_FPS
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.protocol_texts import fill
 from gazehatch.schemas.tables.studies import ProtocolVersion, Study
@@ -62,6 +63,7 @@ def study(link_token: str) -> str:
         "id_parameters": protocol.recruiting.id_parameters,
         "camera_position": protocol.camera_position,
         "fps": protocol.capture.fps,
+        "lowest_fps": LOWEST_FPS,
         "frame_budget_bytes": FRAME_BUDGET_BYTES,
         "texts": texts,
     }

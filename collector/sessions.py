@@ -8,9 +8,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from gazehatch.collector.admission import why_not_record
-from gazehatch.collector.enrolment import has_answered
+from gazehatch.collector.enrolment import has_answered, reach
 from gazehatch.curator.privacy.identity import RECRUITING
 from gazehatch.schemas.errors import NotFound
+from gazehatch.schemas.plan import SkipReason
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.protocol_texts import fill
 from gazehatch.schemas.tables.base import now
@@ -30,10 +31,29 @@ def stored_ordinals(db: Session, session: RecordingSession) -> set[int]:
     return set(db.scalars(select(Clip.ordinal).filter_by(session_id=session.id)))
 
 
+def settled_ordinals(db: Session, session: RecordingSession) -> set[int]:
+    """The clips that are not to be recorded again: those stored, and those given up."""
+    return stored_ordinals(db, session) | set(map(int, session.skipped))
+
+
+def skip_clip(db: Session, visit: Visit, session_id: str, ordinal: int, reason: SkipReason) -> None:
+    """Let a session end without a clip that keeps failing. It changes nothing for one that is settled."""
+    session = own_session(db, visit, session_id)
+    if ordinal not in {clip.ordinal for clip in session.planned_clips}:
+        raise NotFound(f"This session's plan has no clip {ordinal}.")
+    if ordinal in settled_ordinals(db, session):
+        return
+    reach(db, visit, "recording")
+    session.skipped = session.skipped | {str(ordinal): reason}
+    session.revision += 1
+    session.active_at = now()
+    finish_if_complete(db, visit, session)
+
+
 def describe_session(db: Session, session: RecordingSession) -> dict[str, Any]:
     stored = sorted(stored_ordinals(db, session))
     documents = to_jsonable_python({"setup": session.setup, "plan": session.plan})
-    return {"id": session.id, **documents, "stored": stored}
+    return {"id": session.id, **documents, "stored": stored, "skipped": sorted(map(int, session.skipped))}
 
 
 def describe_visit(db: Session, visit: Visit) -> dict[str, Any]:
@@ -54,7 +74,7 @@ def describe_visit(db: Session, visit: Visit) -> dict[str, Any]:
 
 def finish_if_complete(db: Session, visit: Visit, session: RecordingSession) -> None:
     planned = {clip.ordinal for clip in session.planned_clips}
-    if session.finished_at or planned - stored_ordinals(db, session):
+    if session.finished_at or planned - settled_ordinals(db, session):
         return
     session.finished_at = now()
     visit.rounds_done += 1
@@ -63,12 +83,13 @@ def finish_if_complete(db: Session, visit: Visit, session: RecordingSession) -> 
         visit.reach("done")
 
 
-def is_closed_to(participant: Participant) -> bool:
-    return participant.study.closed or participant.faces_erased_at is not None
+def is_closed_to(participant: Participant, unfinished: RecordingSession | None) -> bool:
+    """A sitting that is under way may finish, even if a new set-up makes it two sessions."""
+    return not unfinished and (not participant.study.starts_sessions or participant.faces_erased_at is not None)
 
 
 def _why_not_go_on(db: Session, visit: Visit, unfinished: RecordingSession | None) -> str | None:
-    return "closed" if is_closed_to(visit.participant) and not unfinished else why_not_record(db, visit)
+    return "closed" if is_closed_to(visit.participant, unfinished) else why_not_record(db, visit)
 
 
 def open_session(db: Session, visit: Visit) -> RecordingSession | None:

@@ -12,6 +12,18 @@ from gazehatch.schemas.document import Document, Json
 
 PLAIN_SCREEN = "plain"
 KEYBOARD_SCREEN = "keyboard"
+LOWEST_FPS = 4
+"""Below this a short path has too few frames to measure the camera's latency, or to show that the eyes followed."""
+
+SkipReason = Literal["hidden", "geometry", "frozen", "face", "slow", "refused"]
+SKIP_REASONS: dict[SkipReason, str] = {
+    "hidden": "the page was out of view",
+    "geometry": "the page changed its size",
+    "frozen": "the camera stopped",
+    "face": "the eyes were lost",
+    "slow": "it took too long",
+    "refused": "the server could not read the file",
+}
 
 
 class Keyframe(Contract):
@@ -55,7 +67,7 @@ class ClipPlan(Contract):
     """How long the clip's first screen is shown before recording starts."""
     ends: Literal["time", "frames", "click"] = "time"
     duration_ms: float
-    """For a clip that ends otherwise, the time after which it is given up and repeated."""
+    """A clip that ends by frames then keeps those that it has. One that ends by a click is repeated."""
     frames: int | None = None
     keyframes: list[Keyframe] = Field(default=[])
     screens: list[ScreenChange]

@@ -6,6 +6,7 @@ import { find, sleep } from "./steps.js";
 
 const TIMEOUT_MS = 30_000;
 const LONGEST_PAUSE_MS = 5000;
+const DOUBT_AFTER_MS = 5000;
 const TOO_LARGE = 413;
 /** The server's error codes that have no text of their own. */
 const GENERAL_CODES = ["bad_input", "not_found", "conflict", "clip_obsolete", "too_large"];
@@ -64,20 +65,40 @@ export async function readJson(content) {
   }
 }
 
+/** The requests that wait for the server. The banner stays until the last is through. @type {Set<unknown>} */
+const stalled = new Set();
+
 /** Try until the server answers, and say meanwhile that it does not. @template T @param {() => Promise<T>} attempt */
 export async function persist(attempt) {
-  for (let pauseMs = 250; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-    let passing = false;
-    try {
-      return await attempt();
-    } catch (error) {
-      passing = error instanceof Unanswered;
-      if (!passing) throw error;
-    } finally {
-      find("#offline").hidden = !passing;
+  let [hasFailed, isOver] = [false, false];
+  const mark = (/** @type {boolean} */ isStalled) => {
+    if (isStalled && !isOver) stalled.add(mark);
+    else stalled.delete(mark);
+    find("#offline").hidden = !stalled.size;
+  };
+  // A dead link may swallow a request without an error, and an upload has minutes before it times out.
+  const watch = setInterval(async () => mark(!(await isReachable()) || hasFailed), DOUBT_AFTER_MS);
+  try {
+    for (let pauseMs = 250; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!(error instanceof Unanswered)) throw error;
+      }
+      mark((hasFailed = true));
+      await sleep(pauseMs);
     }
-    await sleep(pauseMs);
+  } finally {
+    isOver = true;
+    clearInterval(watch);
+    mark(false);
   }
+}
+
+/** Any reply counts, since it shows that a slow request is only slow. */
+function isReachable() {
+  const signal = AbortSignal.timeout(DOUBT_AFTER_MS);
+  return fetch(import.meta.url, { method: "HEAD", cache: "no-store", signal }).then(Boolean, () => false);
 }
 
 /** @param {string} method @param {string} path @param {object} [json] @returns {Promise<any>} */

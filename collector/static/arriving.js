@@ -7,7 +7,7 @@ import { Problem } from "./problem.js";
 import { Queue } from "./queue.js";
 import { waitForUploads } from "./session.js";
 import { person, recall, recruitingId, remember, replaceMemory, settings } from "./settings.js";
-import { say, show, submitted } from "./steps.js";
+import { agrees, say } from "./steps.js";
 import { forgetErased } from "./storage.js";
 
 /** @typedef {import("./joining.js").Visit} Visit */
@@ -29,7 +29,7 @@ export async function arrive() {
   } else {
     Object.assign(person, { token: "", visit: null, isConfirmed: false, queue: null });
     releaseTab();
-    if (linkedToken) visit = await followLink(linkedToken);
+    if (linkedToken) visit = await followLink(linkedToken, visit);
     else if (visit && recruitingId) throw new Problem("someone_elses_link");
     else if (new URLSearchParams(location.search).has(VERSION_PARAMETER)) return startAgain();
     else visit = await join();
@@ -92,18 +92,20 @@ async function settleRemembered(hasLink) {
 }
 
 /** @param {Visit} visit */
-async function askWho(visit) {
-  const form = show("who", { question: say("who_text", { time: beganAt(visit) }) });
-  const someoneElse = new Promise((resolve) => form.querySelector("#someone-else")?.addEventListener("click", resolve));
-  const isSame = await Promise.race([submitted(form).then(() => true), someoneElse.then(() => false)]);
-  show("loading");
-  return isSame;
+function askWho(visit) {
+  return agrees("who", { question: say("who_text", { time: beganAt(visit) }) });
 }
 
-/** @param {string} token @returns {Promise<Visit>} */
-async function followLink(token) {
+/** @param {string} token @param {Visit | null} remembered Someone else. @returns {Promise<Visit>} */
+async function followLink(token, remembered) {
   person.token = token;
   const visit = await call("GET", "/me");
+  const question = remembered && say("other_link_text", { time: beganAt(remembered) });
+  if (question && !(await agrees("other-link", { question }))) {
+    history.replaceState(null, "", location.pathname + location.search);
+    isSamePerson = null;
+    return startAgain();
+  }
   Object.assign(person, { visit, isConfirmed: true });
   replaceMemory({ token, participant: visit.participant });
   await claimTab(token);

@@ -14,6 +14,9 @@ const FIRST_FRAME_TIMEOUT_MS = 20_000;
 const OLDEST_CAPTURE_MS = 1000;
 // Reading a sensor out takes longer than this. Safari and Android call a frame's arrival its capture time.
 const YOUNGEST_CAPTURE_MS = 20;
+const GAPS_KEPT = 5;
+const GAPS_UNTIL_OVERDUE = 3;
+const LONGEST_WAIT_MS = 15_000;
 
 /** The browser picks its nearest native mode, whichever way the device is held. @param {number} longSide */
 function mode(longSide) {
@@ -34,6 +37,15 @@ export class Camera {
     this.track = null;
     this.callback = 0;
     ended.addEventListener("abort", () => this.close());
+  }
+
+  /** Between the latest frames. @type {number[]} */
+  #gapsMs = [];
+
+  /** A time limit on frames, made longer for a camera that is merely slow. @param {number} limitMs */
+  stretched(limitMs) {
+    const usualGapMs = [...this.#gapsMs].sort((one, other) => one - other)[(this.#gapsMs.length - 1) >> 1] ?? 0;
+    return Math.max(limitMs, Math.min(GAPS_UNTIL_OVERDUE * usualGapMs, LONGEST_WAIT_MS));
   }
 
   /** Also restarts a camera that has stopped. Throws a `Problem`: denied, no_camera or busy. */
@@ -64,6 +76,8 @@ export class Camera {
   #watch() {
     this.callback = this.video.requestVideoFrameCallback((nowMs, { captureTime, presentationTime }) => {
       this.#watch();
+      const gapMs = performance.now() - this.lastFrameMs;
+      if (Number.isFinite(gapMs)) this.#gapsMs = [...this.#gapsMs, gapMs].slice(-GAPS_KEPT);
       this.lastFrameMs = performance.now();
       // Firefox has no capture time, and one from another clock is worse than none.
       this.hasCaptureTimes = Math.abs(nowMs - (captureTime ?? Infinity)) < OLDEST_CAPTURE_MS;

@@ -1,6 +1,7 @@
 // Plays and records one clip of any task. The log holds what was drawn at each refresh, on the frames' clock.
 
 import { clickAt, layout } from "./geometry.js";
+import { FROZEN_AFTER_MS } from "./liveness.js";
 import { ended, find, show, submitted } from "./steps.js";
 import { screensAt, targetAt } from "./timeline.js";
 
@@ -22,7 +23,7 @@ const DOUBLE_TAP_MS = 500;
 
 /**
  * @param {Scene} scene @param {MouseEvent | null} startingClick
- * @returns {Promise<Fault | {content: ArrayBuffer, sha256: string}>}
+ * @returns {Promise<Fault | {content: ArrayBuffer, sha256: string, fps: number}>}
  */
 export async function recordClip(scene, startingClick) {
   const { clip, recorder } = scene;
@@ -30,13 +31,16 @@ export async function recordClip(scene, startingClick) {
   const clicks = clip.ends === "click" && startingClick ? [clickAt(startingClick)] : [];
   const outcome = await play(scene, clicks, listening.signal);
   listening.abort();
+  const { take } = recorder;
   recorder.stop();
   show("task");
   if (typeof outcome === "string") return outcome;
   if (layout() !== scene.layout) return "geometry";
   const names = ["time_ms", "target_x_px", "target_y_px", "screen_a", "screen_b", "blend"];
   const display = Object.fromEntries(names.map((name, column) => [name, outcome.map((row) => row[column])]));
-  return (await recorder.finish({ display, task: clip.task, cue: clip.cue, clicks })) ?? "frozen";
+  const file = await recorder.finish({ display, task: clip.task, cue: clip.cue, clicks });
+  if (!file || !take) return "frozen";
+  return { ...file, fps: (1000 * take.timesMs.length) / (outcome.at(-1)?.[0] - take.startMs) };
 }
 
 /**
@@ -102,8 +106,16 @@ function play({ plan, clip, images, stage, recorder, layout: sessionLayout }, cl
       if (recorder.isFrozen(nowMs)) return "frozen";
       if (!recorder.seesEyes) return "face";
       const isOver = elapsedMs >= clip.duration_ms;
-      const endings = { time: isOver, frames: frames === clip.frames, click: isClicked && frames >= FEWEST_FRAMES };
-      return endings[clip.ends] ? "complete" : isOver ? "slow" : null;
+      // A slow camera would be as slow at a repeat, so the clip waits for one frame and then keeps what it has.
+      const isFull = isOver && frames > 0;
+      const endings = {
+        time: isFull,
+        frames: isFull || frames === clip.frames,
+        click: isClicked && (isFull || frames >= FEWEST_FRAMES),
+      };
+      if (endings[clip.ends]) return "complete";
+      if (clip.ends === "click") return isOver ? "slow" : null;
+      return elapsedMs > clip.duration_ms + recorder.camera.stretched(FROZEN_AFTER_MS) ? "frozen" : null;
     }
 
     requestAnimationFrame(refresh);

@@ -9,6 +9,7 @@ import { askQuestions } from "./joining.js";
 import { newRecorder, position, testCamera } from "./positioning.js";
 import { Problem } from "./problem.js";
 import { Queue } from "./queue.js";
+import { Repeats } from "./repeats.js";
 import { introduce, runSession, waitForUploads } from "./session.js";
 import { person, recall, remember } from "./settings.js";
 import { Stage } from "./stage.js";
@@ -37,7 +38,7 @@ async function record(visit, queue) {
   reach("camera");
   await ask("camera");
   const recorder = newRecorder();
-  const tools = { stage: new Stage(find("#stage")), recorder, queue };
+  const tools = { stage: new Stage(find("#stage")), recorder, queue, repeats: new Repeats() };
   await Promise.all([recorder.ready, recorder.camera.open()]);
   keepAwake();
   reach("position");

@@ -6,7 +6,7 @@ import { fillScreen, isHandheld } from "./geometry.js";
 import { Problem } from "./problem.js";
 import { Recorder } from "./recorder.js";
 import { settings } from "./settings.js";
-import { fillSlots, find, say, show, sleep, submitted } from "./steps.js";
+import { agrees, fillSlots, find, say, show, sleep, submitted } from "./steps.js";
 
 const REOPEN_AFTER_MS = 4000;
 const ADVICE_BINDS_FOR_MS = 6000;
@@ -14,8 +14,9 @@ const PROBE_EVERY_MS = 2000;
 const FAILURES_UNTIL_STOPPED = 10;
 const TRIAL_MS = 1200;
 const SMOOTH_SHARE = 0.75;
-const LOWEST_FPS = 4;
 const LOWEST_LONG_SIDE = 1280;
+/** The gain in frame rate that is worth the pixels, where no resolution is fast enough. */
+const WORTHWHILE_GAIN = 2;
 
 export function newRecorder() {
   /** @param {Blob} body @param {number} width */
@@ -42,7 +43,8 @@ export async function position(recorder) {
     // Distance and light are judged roughly, so their advice holds nobody up for long.
     find("[type=submit]").disabled = !(isReady && (advice === "good" || nowMs - startedMs > ADVICE_BINDS_FOR_MS));
     if (document.hidden) continue;
-    if (camera.track?.readyState === "ended" || nowMs - Math.max(camera.lastFrameMs, startedMs) > REOPEN_AFTER_MS) {
+    const isOverdue = nowMs - Math.max(camera.lastFrameMs, startedMs) > camera.stretched(REOPEN_AFTER_MS);
+    if (camera.track?.readyState === "ended" || isOverdue) {
       await recorder.restartCamera();
     } else if (!recorder.seesEyes && nowMs - probedMs > PROBE_EVERY_MS) {
       probedMs = nowMs;
@@ -58,20 +60,15 @@ export async function position(recorder) {
  */
 export async function testCamera(recorder) {
   const { camera } = recorder;
-  show("testing");
+  const fullSide = camera.longSide;
   recorder.fpsLimit = Infinity;
-  let fps, way;
-  for (;;) {
-    way = await recorder.probe();
-    if (!way) throw new Problem("camera_test");
-    fps = await trialFps(recorder);
-    if (fps < SMOOTH_SHARE * settings.fps) fps = Math.max(fps, await trialFps(recorder));
-    const longSide = Math.min(camera.longSide, Math.max(camera.video.videoWidth, camera.video.videoHeight));
-    if (fps >= LOWEST_FPS || longSide <= LOWEST_LONG_SIDE) break;
-    camera.longSide = longSide / 2;
-    await camera.open();
+  let { fps, way } = await chooseResolution(recorder);
+  while (fps < settings.lowest_fps && !(await acceptsSlowness(recorder))) {
+    await reopenAt(camera, fullSide);
+    ({ fps, way } = await chooseResolution(recorder));
   }
-  if (fps < SMOOTH_SHARE * settings.fps) recorder.fpsLimit = Math.max(fps, LOWEST_FPS);
+  // A camera that was too slow may recover, as when a light goes on.
+  if (fps >= settings.lowest_fps && fps < SMOOTH_SHARE * settings.fps) recorder.fpsLimit = fps;
   return {
     user_agent: navigator.userAgent.slice(0, 400),
     pixel_ratio: devicePixelRatio,
@@ -84,6 +81,45 @@ export async function testCamera(recorder) {
     uses_video_frames: recorder.usesVideoFrames,
     has_capture_times: camera.hasCaptureTimes,
   };
+}
+
+/** Say that the camera is too slow, until the person has chosen to go on with it. @param {Recorder} recorder */
+export async function acceptsSlowness(recorder) {
+  const explanation = say("slow_camera_text", { fps: settings.lowest_fps });
+  return (recorder.isSlownessAccepted ||= await agrees("slow-camera", { explanation }));
+}
+
+/** Halve the resolution while that may help. Dim light slows a camera at any size. @param {Recorder} recorder */
+async function chooseResolution(recorder) {
+  const { camera } = recorder;
+  show("testing");
+  const [fullSide, atFullSide] = [camera.longSide, await trial(recorder)];
+  let found = atFullSide;
+  while (found.fps < settings.lowest_fps && !recorder.isSlownessAccepted) {
+    const longSide = Math.min(camera.longSide, Math.max(camera.video.videoWidth, camera.video.videoHeight));
+    if (longSide <= LOWEST_LONG_SIDE) break;
+    await reopenAt(camera, longSide / 2);
+    found = await trial(recorder);
+  }
+  const hasHelped = found.fps >= settings.lowest_fps || found.fps > WORTHWHILE_GAIN * atFullSide.fps;
+  if (found === atFullSide || hasHelped) return found;
+  await reopenAt(camera, fullSide);
+  return trial(recorder);
+}
+
+/** @param {Camera} camera @param {number} longSide */
+async function reopenAt(camera, longSide) {
+  if (camera.longSide === longSide) return;
+  camera.longSide = longSide;
+  await camera.open();
+}
+
+/** @param {Recorder} recorder */
+async function trial(recorder) {
+  const way = await recorder.probe();
+  if (!way) throw new Problem("camera_test");
+  const fps = await trialFps(recorder);
+  return { way, fps: fps < SMOOTH_SHARE * settings.fps ? Math.max(fps, await trialFps(recorder)) : fps };
 }
 
 /** @param {Recorder} recorder */

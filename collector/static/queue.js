@@ -1,7 +1,8 @@
 // Finished clips wait in IndexedDB until the server has acknowledged them, so a reload or an outage loses none.
 
-import { Refused, Unanswered, persist, readJson, request } from "./api.js";
+import { Refused, Unanswered, call, persist, readJson, request } from "./api.js";
 import { Problem } from "./problem.js";
+import { recall, remember } from "./settings.js";
 import { CLIPS, clipsOf, openDatabase } from "./storage.js";
 
 /** @typedef {[participant: string, session: string, ordinal: number, attempt: number]} Key */
@@ -82,13 +83,20 @@ export class Queue {
         if (error.reason === "taken_part") return this.discard(error);
         if (!DAMAGED.includes(error.reason)) throw error;
         if (tries < TRIES_WHEN_DAMAGED) continue;
-        // It is recorded again after the message.
-        this.failure = error;
+        await this.#giveUp(key, error);
         break;
       }
     }
     await this.#transact("readwrite", (store) => store.delete(key));
     this.waiting.shift();
+  }
+
+  /** A refused clip is recorded again after a message, but only once. @param {Key} key @param {Refused} refusal */
+  async #giveUp([, session, ordinal], refusal) {
+    const [path, { refusedClips = [] }] = [`/sessions/${session}/skipped/${ordinal}`, recall()];
+    if (refusedClips.includes(path)) return call("PUT", path, { reason: "refused" });
+    remember({ refusedClips: [...refusedClips, path] });
+    this.failure = refusal;
   }
 
   /** One try. Only the checksum in the reply shows that the server has the clip. @param {Key} key @param {any} file */

@@ -30,6 +30,8 @@ export class Recorder {
     this.turnedOver = false;
     this.usesVideoFrames = "VideoFrame" in self;
     this.fpsLimit = Infinity;
+    /** The person was told that the camera is too slow, and chose to go on. */
+    this.isSlownessAccepted = false;
     /** @type {Guidance} */
     this.guidance = { advice: "checking", can_record: false, eyes: null };
     /** Of looking for the eyes, since that last worked. @type {unknown[]} */
@@ -61,12 +63,14 @@ export class Recorder {
 
   /** While the server is out of reach, the worker's own tracking decides. */
   get seesEyes() {
-    return this.#misses < MISSES_UNTIL_LOST && performance.now() - this.#seenMs < UNSEEN_UNTIL_LOST_MS;
+    const isRecent = performance.now() - this.#seenMs < this.camera.stretched(UNSEEN_UNTIL_LOST_MS);
+    return this.#misses < MISSES_UNTIL_LOST && isRecent;
   }
 
   /** Whether the camera has stopped during the take, or repeats itself. @param {number} nowMs */
   isFrozen(nowMs) {
-    return nowMs - this.camera.lastFrameMs > FROZEN_AFTER_MS || this.#liveness.isStuck(this.take?.startMs ?? nowMs);
+    const hasStopped = nowMs - this.camera.lastFrameMs > this.camera.stretched(FROZEN_AFTER_MS);
+    return hasStopped || this.#liveness.isStuck(this.take?.startMs ?? nowMs);
   }
 
   async restartCamera() {

@@ -12,8 +12,9 @@ const WORD_MS = 5000;
  * @param {ClipPlan} clip
  * @param {{done: number, count: number, leftMs: number}} progress
  * @param {string | null} fault Why the clip is repeated.
+ * @param {Promise<unknown>} [ready] Start waits for it, so that recording always follows the press at once.
  */
-export function rest(clip, { done, count, leftMs }, fault) {
+export async function rest(clip, { done, count, leftMs }, fault, ready) {
   const form = show("rest", {
     fault: fault ? `${say(`void_${fault}`)} ${say("repeat")}` : "",
     instruction: say(clip.instruction, { word: clip.cue ?? "" }),
@@ -28,6 +29,10 @@ export function rest(clip, { done, count, leftMs }, fault) {
   } else {
     find("#path").remove();
   }
+  const button = find("[type=submit]");
+  Object.assign(button, { disabled: true, textContent: say("please_wait") });
+  await ready;
+  Object.assign(button, { disabled: false, textContent: say("rest_start") }).focus({ preventScroll: true });
   return submitted(form);
 }
 

@@ -1,16 +1,24 @@
-// Takes the person through the clips that a session still lacks, repeating any that goes wrong.
+// Takes the person through the clips that a session still lacks, repeating or giving up any that goes wrong.
 
+import { call } from "./api.js";
 import { recordClip } from "./clip.js";
 import { fillScreen, isHandheld, layout, waitUntilUsable } from "./geometry.js";
-import { position } from "./positioning.js";
+import { acceptsSlowness, position } from "./positioning.js";
 import { expectedMs, rest } from "./rest.js";
 import { Screens } from "./screens.js";
-import { ask, fillSlots, say, show, sleep } from "./steps.js";
+import { settings } from "./settings.js";
+import { agrees, ask, fillSlots, say, show, sleep } from "./steps.js";
 
 /**
  * @typedef {import("./queue.js").Queue} Queue
- * @typedef {{stage: import("./stage.js").Stage, recorder: import("./recorder.js").Recorder, queue: Queue}} Tools
+ * @typedef {{stage: import("./stage.js").Stage, recorder: import("./recorder.js").Recorder, queue: Queue,
+ *   repeats: import("./repeats.js").Repeats}} Tools
  */
+
+/** After a longer wait the person may have looked away, so no clip starts without their press. */
+const LONGEST_UNASKED_WAIT_MS = 1500;
+/** A short clip's rate is a rough figure, so it is held to less than the camera test is. */
+const CLIP_FPS_SHARE = 0.5;
 
 /** @param {import("./joining.js").Visit} visit */
 export function introduce({ rounds, rounds_done: round, next_posture }) {
@@ -29,12 +37,13 @@ export function introduce({ rounds, rounds_done: round, next_posture }) {
  * @param {import("./timeline.js").Session} session @param {string} sessionLayout @param {number} laterRounds
  * @param {Tools} tools
  */
-export async function runSession({ id, plan, stored }, sessionLayout, laterRounds, { stage, recorder, queue }) {
-  const coming = plan.clips.filter(({ ordinal }) => !stored.includes(ordinal));
+export async function runSession({ id, plan, stored, skipped }, sessionLayout, laterRounds, tools) {
+  const { stage, recorder, queue, repeats } = tools;
+  const coming = plan.clips.filter(({ ordinal }) => !stored.includes(ordinal) && !skipped.includes(ordinal));
   const screens = new Screens(id);
   /** @type {string | null} */
   let fault = null;
-  for (let attempt = 0, isFirst = true; coming.length; isFirst = false) {
+  for (let attempt = 0, isFirst = true, endedMs = 0; coming.length; isFirst = false) {
     const [clip] = coming;
     if (queue.failure) throw queue.failure;
     queue.resume();
@@ -45,28 +54,43 @@ export async function runSession({ id, plan, stored }, sessionLayout, laterRound
     const loading = screens.load(coming);
     loading.catch(() => {});
     stage.styleTarget(plan.target_discs, clip.starts_on_click);
+    const isKeyed = clip.ends === "click";
     let click = null;
-    if (clip.rest || fault || isFirst) {
-      const backdrop = clip.ends === "click" ? (await loading).get(clip.screens[0].screen) : undefined;
+    const waitLeftMs = endedMs + LONGEST_UNASKED_WAIT_MS - performance.now();
+    const isReadyInTime = () => waitLeftMs > 0 && Promise.race([loading.then(() => true), sleep(waitLeftMs)]);
+    if (clip.rest || fault || isFirst || attempt || !(clip.starts_on_click || (await isReadyInTime()))) {
+      if (isKeyed) show("loading");
+      const backdrop = isKeyed ? (await loading).get(clip.screens[0].screen) : undefined;
       stage.draw({ a: backdrop, target: clip.starts_on_click ? null : clip.keyframes[0] });
       const count = (plan.clips.at(-1)?.ordinal ?? 0) + 1;
       const leftMs = expectedMs(coming) + laterRounds * count * (expectedMs(plan.clips) / plan.clips.length);
-      ({ click } = await rest(clip, { done: count - coming.length, count, leftMs }, fault));
+      ({ click } = await rest(clip, { done: count - coming.length, count, leftMs }, attempt ? fault : null, loading));
     }
     const images = await loading;
 
     // A marker waits for its click, which is all the rest that a grid has.
     if (!clip.starts_on_click) queue.pause();
     const outcome = await recordClip({ plan, clip, images, stage, recorder, layout: sessionLayout }, click);
+    endedMs = performance.now();
+    fault = typeof outcome === "string" ? outcome : null;
     if (typeof outcome === "string") {
-      [fault, attempt] = [outcome, attempt + 1];
+      queue.resume();
+      if (!(repeats.isExhaustedBy(outcome) && (await agrees("skip", { fault: say(`void_${outcome}`) })))) {
+        attempt++;
+        continue;
+      }
+      await call("PUT", `/sessions/${id}/skipped/${clip.ordinal}`, { reason: outcome });
+    } else if (outcome.fps < CLIP_FPS_SHARE * settings.lowest_fps && !(await acceptsSlowness(recorder))) {
+      attempt++;
+      continue;
     } else {
       const add = () => queue.add(id, clip.ordinal, attempt, outcome);
       // On a full device, sending the waiting clips may make room.
       await add().catch(() => waitForUploads(queue).then(add));
-      coming.shift();
-      [fault, attempt] = [null, 0];
     }
+    repeats.nextClip({ wasSkipped: !!fault });
+    coming.shift();
+    attempt = 0;
   }
 }
 

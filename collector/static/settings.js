@@ -4,7 +4,7 @@ import { MEMORY_PREFIX } from "./storage.js";
 
 /**
  * @type {{root: string, link_token: string, protocol_version: number, consent_version: string, refusal: string | null,
- *   id_parameters: string[], camera_position: string, fps: number, frame_budget_bytes: number,
+ *   id_parameters: string[], camera_position: string, fps: number, lowest_fps: number, frame_budget_bytes: number,
  *   texts: Record<string, string>}}
  */
 export const settings = JSON.parse(document.getElementById("settings")?.textContent ?? "");
@@ -29,7 +29,7 @@ const key = `${MEMORY_PREFIX}${settings.link_token}/${recruitingId ?? ""}`;
 
 /**
  * @typedef {{token?: string, participant?: string, prepared?: boolean, measuredScreen?: string, cardPx?: number | null,
- *   addressBar?: string | null}} Memory
+ *   addressBar?: string | null, refusedClips?: string[]}} Memory
  * @returns {Memory}
  */
 export function recall() {

@@ -75,6 +75,18 @@ export function submitted(form, nextStep = "loading") {
   });
 }
 
+/**
+ * For a step with a second button, marked `data-instead`.
+ * @param {string} step @param {Record<string, string>} [slots] @returns {Promise<boolean>} False for that button.
+ */
+export async function agrees(step, slots) {
+  const form = show(step, slots);
+  const declined = new Promise((resolve) => find("[data-instead]").addEventListener("click", () => resolve(false)));
+  const answer = await Promise.race([submitted(form).then(() => true), declined]);
+  show("loading");
+  return answer;
+}
+
 /** @param {string} step @param {Record<string, string>} [slots] */
 export async function ask(step, slots) {
   return (await submitted(show(step, slots))).answers;

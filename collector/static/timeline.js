@@ -21,7 +21,7 @@
  * @property {number} dissolve_ms
  * @property {Disc[]} target_discs
  * @property {ClipPlan[]} clips
- * @typedef {{id: string, plan: Plan, stored: number[]}} Session
+ * @typedef {{id: string, plan: Plan, stored: number[], skipped: number[]}} Session
  */
 
 /** @param {ClipPlan} clip @param {number} timeMs @returns {Point | null} */

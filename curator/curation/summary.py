@@ -8,10 +8,10 @@ import pyarrow.compute as pc
 from sqlalchemy import ColumnElement, delete, exists, select, update
 from sqlalchemy.orm import Session, joinedload, undefer
 
-from gazehatch.curator.curation.check import Finding
 from gazehatch.curator.curation.gaze_check import sample_gaze
 from gazehatch.curator.curation.judged import Judgement, SessionRecord, judge, load_sessions
 from gazehatch.curator.curation.overruling import verdict_on_whole
+from gazehatch.curator.curation.shortfalls import missing_clips, slow_camera
 from gazehatch.curator.curation.study_checks import checks_in, remember_installed
 from gazehatch.curator.curation.tallies import UNKNOWN_DEVICE, store_tally, tally_frames
 from gazehatch.curator.curation.verdict_cache import judged_with, verdicts_row
@@ -55,14 +55,12 @@ def refresh_summaries(workspace: Workspace, *where: ColumnElement[bool], limit: 
 
 
 def assess(files: Files, record: SessionRecord, session: RecordingSession) -> Judgement:
-    """Judge a session, and add the one finding that the frames alone cannot show."""
-    judgement, present = judge(files, record), len(record.processed.clips)
-    planned = len(session.plan.clips) if session.plan else present
-    if present >= planned:
+    """Judge a session, and add the findings that need its plan."""
+    judgement = judge(files, record)
+    if not session.plan:
         return judgement
-    cause = "" if session.finished_at else ": the person stopped early"
-    missing = Finding("missing_clips", f"It has only {present} of its {planned} clips{cause}.", fails=False)
-    return replace(judgement, findings=[*judgement.findings, missing])
+    found = (missing_clips(session, len(record.processed.clips)), slow_camera(judgement.frames, session.plan.fps))
+    return replace(judgement, findings=[*judgement.findings, *filter(None, found)])
 
 
 def review_status_of(record: SessionRecord, judgement: Judgement) -> ReviewStatus:

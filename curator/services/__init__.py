@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         jobs,
         listings,
         maintenance,
+        obstacles,
         overview,
         participants,
         processing,

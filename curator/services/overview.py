@@ -25,10 +25,11 @@ from gazehatch.schemas.tables.workspace import Run
 MAX_RUNS_SHOWN = 8
 
 
-def header(workspace: Workspace, study_id: int) -> tuple[Row[int, str, bool, bool], list[str]]:
+def header(workspace: Workspace, study_id: int) -> tuple[Row[int, str, bool, bool, bool], list[str]]:
     """What every page of a study says about it: its name and state, and its reminders."""
+    columns = select(Study.id, Study.name, Study.closed, Study.keeps_enrolled, Study.synthetic)
     with workspace.reading() as db:
-        study = db.execute(select(Study.id, Study.name, Study.closed, Study.synthetic).filter_by(id=study_id)).first()
+        study = db.execute(columns.filter_by(id=study_id)).first()
         if study is None:
             raise NotFound("There is no such study.")
         return study, reminders(db, study_id)

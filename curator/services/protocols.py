@@ -14,6 +14,7 @@ from gazehatch.curator import services
 from gazehatch.curator.protocols.files import keep_unstated_thresholds
 from gazehatch.curator.protocols.merging import differences, merge_edits
 from gazehatch.curator.protocols.model import complete_protocol
+from gazehatch.curator.services.obstacles import refusing_obstacles
 from gazehatch.curator.storage.studies import current_protocol, newest_version, revise_protocol
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.curator.tasks import shows_screenshots
@@ -67,7 +68,7 @@ def revise(
 
     `opened` is the `snapshot` that the curator edited. What others changed since then is kept where the edit left it.
     """
-    with workspace.writing() as db:
+    with workspace.writing() as db, refusing_obstacles(db):
         before = complete_protocol(current_protocol(db, study_id))
         base = complete_protocol(Protocol.from_stored(read_snapshot(opened))) if opened else before
         if seen not in (None, fingerprint(before)):

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import func, select, true
 
+from gazehatch.curator.services.obstacles import refusing_obstacles
 from gazehatch.curator.services.paging import Page
 from gazehatch.curator.storage import screens as library
 from gazehatch.curator.storage.screen_files import screen_jpeg
@@ -96,7 +97,7 @@ def jpeg(workspace: Workspace, sha256: str) -> bytes:
 
 def set_blocked(workspace: Workspace, names: Sequence[str], blocked: bool) -> None:
     """All of them or none. Each is a screen's name, its hash or the start of its hash."""
-    with workspace.writing() as db:
+    with workspace.writing() as db, refusing_obstacles(db):
         for name in names:
             library.set_blocked(db, library.hash_of(db, name), blocked)
 

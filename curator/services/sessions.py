@@ -17,6 +17,7 @@ from gazehatch.curator.curation.losses import count_losses
 from gazehatch.curator.curation.player import player_data
 from gazehatch.curator.curation.player_images import image_bundle, tiles
 from gazehatch.curator.curation.precedence import accepted_and_rejected, is_on_whole
+from gazehatch.curator.curation.shortfalls import missing_clips
 from gazehatch.curator.curation.study_checks import checks_in
 from gazehatch.curator.curation.summary import assess, review_status_of
 from gazehatch.curator.services.decision_log import logged
@@ -57,6 +58,7 @@ def details(workspace: Workspace, session_id: str) -> dict[str, Any]:
         "answers": person.answers,
         "decisions": entries,
         "failures": failures,
+        "shortfall": missing_clips(session, 0) if len(session.skipped) == len(session.planned_clips) else None,
     } | (_assessment(workspace, record, session) if record else {})
 
 

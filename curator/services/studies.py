@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from gazehatch.curator import services
+from gazehatch.curator.services.obstacles import refusing_obstacles
 from gazehatch.curator.storage.links import study_path
 from gazehatch.curator.storage.studies import create_study, find_study
 from gazehatch.curator.storage.workspace import Workspace
@@ -22,11 +23,22 @@ class StudyRecord:
     closed: bool
     path: str
     """The participants' link, below the server's address."""
+    keeps_enrolled: bool = False
+    """It is closed to new people only."""
+
+    @property
+    def state(self) -> str:
+        """What its being open or closed means for participants."""
+        if not self.closed:
+            return "open"
+        if self.keeps_enrolled:
+            return "closed to new people. Those who have joined may finish all their sessions"
+        return "closed. Nobody can join or start a session, and sessions under way may finish"
 
 
 def create(workspace: Workspace, name: str, protocol: Protocol) -> StudyRecord:
     complete = services.protocol_files.complete_protocol(protocol)
-    with workspace.writing() as db:
+    with workspace.writing() as db, refusing_obstacles(db):
         return _record(create_study(db, name.strip(), complete))
 
 
@@ -54,6 +66,7 @@ def listing(workspace: Workspace, url: str | None = None) -> list[dict[str, Any]
                 "name": each.name,
                 "synthetic": each.synthetic,
                 "closed": each.closed,
+                "keeps_enrolled": each.keeps_enrolled,
                 "participants": participants,
                 "finished": done,
                 "link": base + study_path(each),
@@ -62,12 +75,20 @@ def listing(workspace: Workspace, url: str | None = None) -> list[dict[str, Any]
         ]
 
 
-def set_closed(workspace: Workspace, study_id: int, closed: bool) -> StudyRecord:
-    with workspace.writing() as db:
+def set_closed(workspace: Workspace, study_id: int, closed: bool, keep_enrolled: bool = False) -> StudyRecord:
+    with workspace.writing() as db, refusing_obstacles(db):
         study = db.get_one(Study, study_id)
-        study.closed = closed
+        study.closed, study.keeps_enrolled = closed, closed and keep_enrolled
     return _record(study)
 
 
+def count_unfinished(workspace: Workspace, study_id: int) -> int:
+    """The people who have joined and have sessions left."""
+    people = select(Participant.person_id).join(Visit).where(Visit.study_id == study_id).group_by(Participant.person_id)
+    unfinished = people.having(func.count(Visit.finished_at) == 0).subquery()
+    with workspace.reading() as db:
+        return db.scalars(select(func.count()).select_from(unfinished)).one()
+
+
 def _record(study: Study) -> StudyRecord:
-    return StudyRecord(study.id, study.name, study.synthetic, study.closed, study_path(study))
+    return StudyRecord(study.id, study.name, study.synthetic, study.closed, study_path(study), study.keeps_enrolled)

@@ -25,6 +25,11 @@ def draw_screens(db: Session, count: int, area_size: Size, seed: int | str, dark
     return [next(drawn[dark]) for dark in turns]
 
 
+def devices_without_screens(db: Session, dark: bool) -> list[Shape]:
+    """Those on which `draw_screens` would find nothing of this tone."""
+    return [each for each in NEAREST_SHAPES if not (_starter_pool(db, each, dark) or _pool_sizes(db, each, dark))]
+
+
 def starter_notice(db: Session) -> str | None:
     """What to tell someone whose real study would show generated pages."""
     lacking = [
@@ -85,11 +90,16 @@ def _library_screen(db: Session, sha256: str) -> Screen:
     raise NotFound(f"There is no screen {sha256!r}. `gazehatch screens list` shows the library.")
 
 
-def _draw_tone(db: Session, count: int, device: Shape, dark: bool, random: Random) -> list[ScreenRef]:
+def _pool_sizes(db: Session, device: Shape, dark: bool) -> dict[str, int]:
+    """Of the library's pools that a device can draw from, in order of preference."""
     pools = [pool_name(device, shape, dark) for shape in NEAREST_SHAPES[device]]
-    sizes = {pool: size for pool in pools if (size := pool_size(db, pool))}
+    return {pool: size for pool in pools if (size := pool_size(db, pool))}
+
+
+def _draw_tone(db: Session, count: int, device: Shape, dark: bool, random: Random) -> list[ScreenRef]:
+    sizes = _pool_sizes(db, device, dark)
     if not sizes:
-        return _draw_starter(db, count, device == "desktop", dark, random)
+        return _draw_starter(db, count, device, dark, random)
     picks = pick(sizes, count, random)
     refs = {}
     for pool in sizes:
@@ -101,13 +111,17 @@ def _draw_tone(db: Session, count: int, device: Shape, dark: bool, random: Rando
     return [refs[each] for each in picks]
 
 
-def _draw_starter(db: Session, count: int, landscape: bool, dark: bool, random: Random) -> list[ScreenRef]:
+def _starter_pool(db: Session, device: Shape, dark: bool) -> list[str]:
     blocked = set(db.scalars(select(BlockedStarterPage.sha256)))
-    pool = [
+    return [
         sha256
         for sha256, page in STARTER_PAGES.items()
-        if (page.landscape, page.dark) == (landscape, dark) and sha256 not in blocked
+        if (page.landscape, page.dark) == (device == "desktop", dark) and sha256 not in blocked
     ]
+
+
+def _draw_starter(db: Session, count: int, device: Shape, dark: bool, random: Random) -> list[ScreenRef]:
+    pool = _starter_pool(db, device, dark)
     if not pool:
         raise Conflict(f"Every {'dark' if dark else 'light'} screen is blocked. Add some with {FETCH_COMMAND}.")
     return [starter_ref(pool[slot]) for _, slot in pick({"starter": len(pool)}, count, random)]

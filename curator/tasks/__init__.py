@@ -17,9 +17,13 @@ def tasks_of(protocol: Protocol) -> list[Task[Any]]:
     return [TASKS[name] for name in protocol.tasks if name in TASKS]
 
 
+def missing_tasks(protocol: Protocol) -> list[str]:
+    return [name for name in protocol.tasks if name not in TASKS]
+
+
 def require_tasks(protocol: Protocol) -> None:
     """Curators can still look at a study with a task missing, but nobody may take part in it."""
-    if missing := [name for name in protocol.tasks if name not in TASKS]:
+    if missing := missing_tasks(protocol):
         raise Conflict(f"The study's task {missing[0]!r} is not installed. Please tell the research team.")
 
 

@@ -7,7 +7,7 @@ from gazehatch.schemas.plan import PLAIN_SCREEN, ClipPlan, Keyframe, ScreenChang
 from gazehatch.schemas.protocol import TaskSettings
 
 LONGEST_FRAME_GAP_MS = 500
-"""A marker is repeated if the camera delivers its frames more slowly than this."""
+"""A marker ends with fewer frames if the camera delivers them more slowly than this."""
 
 
 class Fixation(TaskSettings):

@@ -34,6 +34,8 @@ def create_study(workspace: Workspace, name: str, protocol: PathLike = "hifigaze
 
 def list_studies(workspace: Workspace, *, url: str | None = None) -> list[dict[str, Any]]:
     """The studies with their links. `url` is the public address, behind a proxy or a tunnel."""
+    for line in services.obstacles.warnings(workspace):
+        log.warning("%s", line)
     return services.studies.listing(workspace, url)
 
 
@@ -55,9 +57,9 @@ def update_study(workspace: Workspace, protocol: PathLike, *, study: str | None 
     return ProtocolUpdate(revision.number, revision.changed_thresholds)
 
 
-def close_study(workspace: Workspace, *, study: str | None = None) -> StudyRecord:
-    """Take no new participants or sessions. Sessions under way may finish."""
-    return services.studies.set_closed(workspace, services.studies.find(workspace, study).id, True)
+def close_study(workspace: Workspace, *, study: str | None = None, keep_enrolled: bool = False) -> StudyRecord:
+    """Take no new participants or sessions. Sessions under way may finish, and with `keep_enrolled` later ones too."""
+    return services.studies.set_closed(workspace, services.studies.find(workspace, study).id, True, keep_enrolled)
 
 
 def open_study(workspace: Workspace, *, study: str | None = None) -> StudyRecord:

@@ -67,7 +67,7 @@ def check(
     else:
         with progress_bar("Checking") as advance:
             report = gazehatch.check(opened, on_progress=advance)
-    for line in (*services.withdrawal.reminders(opened), *report.findings):
+    for line in (*services.withdrawal.reminders(opened), *services.obstacles.warnings(opened), *report.findings):
         typer.echo(line, err=True)
     if report.unfinished:
         writes = counted(len(report.unfinished), "unfinished write")

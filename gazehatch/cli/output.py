@@ -14,6 +14,11 @@ def remind(workspace: "services.workspaces.Workspace") -> None:
         typer.echo(f"Reminder: {reminder}", err=True)
 
 
+def warn_of_obstacles(workspace: "services.workspaces.Workspace") -> None:
+    for line in services.obstacles.warnings(workspace):
+        typer.echo(line, err=True)
+
+
 def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool, empty: str = "Nothing to list.") -> None:
     if as_json or not rows:
         typer.echo(json.dumps(list(rows), default=str) if as_json else empty)

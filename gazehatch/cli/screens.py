@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from gazehatch.cli.options import DEFAULT_WORKSPACE, JsonOption, WorkspaceOption, open_workspace
-from gazehatch.cli.output import print_rows, progress_bar
+from gazehatch.cli.output import print_rows, progress_bar, warn_of_obstacles
 from gazehatch.curator import services
 from gazehatch.schemas.errors import BadInput
 
@@ -57,6 +57,7 @@ def fetch(
 def list_library(as_json: JsonOption = False, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
     """List the screens that were imported or fetched."""
     opened = open_workspace(workspace)
+    warn_of_obstacles(opened)
     if as_json:
         print_rows(services.screens.list_library(opened, services.screens.LISTED_FIELDS), as_json)
         return
@@ -80,7 +81,10 @@ def starter(
 
 @screens.command()
 def block(names: ScreensArgument, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
-    """Never draw these screens again. Sessions that showed them are not affected."""
+    """Never draw these screens again. Sessions that showed them are not affected.
+
+    It is refused if a study would be left without the dark or the light screens that it needs.
+    """
     services.screens.set_blocked(open_workspace(workspace), names, blocked=True)
     typer.echo(f"Blocked {', '.join(names)}.")
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from gazehatch.cli.options import DEFAULT_WORKSPACE, JsonOption, UrlOption, WorkspaceOption, open_workspace
-from gazehatch.cli.output import print_rows
+from gazehatch.cli.output import print_rows, warn_of_obstacles
 from gazehatch.curator import services
+from gazehatch.schemas.counting import counted
 
 commands = typer.Typer()
 study = typer.Typer(help="Create and manage studies.", no_args_is_help=True)
@@ -42,8 +43,10 @@ def list_studies(
     as_json: JsonOption = False, url: UrlOption = None, workspace: WorkspaceOption = DEFAULT_WORKSPACE
 ) -> None:
     """List the studies with their links."""
-    rows = services.studies.listing(open_workspace(workspace), url)
+    opened = open_workspace(workspace)
+    rows = services.studies.listing(opened, url)
     print_rows(rows, as_json, "No study yet. Create one with `gazehatch study create NAME`.")
+    warn_of_obstacles(opened)
 
 
 @study.command()
@@ -89,9 +92,15 @@ def update(
 
 
 @study.command()
-def close(name: NameArgument = None, workspace: WorkspaceOption = DEFAULT_WORKSPACE) -> None:
+def close(
+    name: NameArgument = None,
+    keep_enrolled: Annotated[
+        bool, typer.Option("--keep-enrolled", help="Stop only new people. Those who have joined may finish the study.")
+    ] = False,
+    workspace: WorkspaceOption = DEFAULT_WORKSPACE,
+) -> None:
     """Take no new participants or sessions. Sessions under way may finish."""
-    _set_closed(workspace, name, closed=True)
+    _set_closed(workspace, name, closed=True, keep_enrolled=keep_enrolled)
 
 
 @study.command("open")
@@ -100,10 +109,13 @@ def reopen(name: NameArgument = None, workspace: WorkspaceOption = DEFAULT_WORKS
     _set_closed(workspace, name, closed=False)
 
 
-def _set_closed(workspace: Path, name: str | None, closed: bool) -> None:
+def _set_closed(workspace: Path, name: str | None, closed: bool, keep_enrolled: bool = False) -> None:
     opened = open_workspace(workspace)
-    found = services.studies.set_closed(opened, services.studies.find(opened, name).id, closed)
-    typer.echo(f"Study {found.name} is {'closed' if closed else 'open'}.")
+    found = services.studies.set_closed(opened, services.studies.find(opened, name).id, closed, keep_enrolled)
+    typer.echo(f"Study {found.name} is {found.state}.")
+    if closed and not keep_enrolled and (unfinished := services.studies.count_unfinished(opened, found.id)):
+        people = counted(unfinished, "participant")
+        typer.echo(f"This stops {people} with sessions left. To let them finish, add --keep-enrolled.")
 
 
 def _deliver(toml: str, output: Path | None) -> None:

@@ -62,6 +62,7 @@ def serve(
 def _print_links(workspace: Workspace, base: str, with_qr_code: bool) -> None:
     studies = [study for study in services.studies.every(workspace) if not (study.closed or study.synthetic)]
     notices = [*services.withdrawal.reminders(workspace), studies and services.screens.starter_notice(workspace)]
+    notices += services.obstacles.warnings(workspace)
     if primary := workspace.placement.primary:
         notices.append(f"This workspace is a copy of {primary}. If it replaces that, run `gazehatch take-over`.")
     print(f"Curator: {base}{services.accounts.login_path(workspace)}")

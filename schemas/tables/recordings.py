@@ -47,6 +47,8 @@ class RecordingSession(Base):
     conditions: Mapped[dict[str, Any]] = mapped_column(default=dict)
     diagnostics: Mapped[dict[str, Any]] = mapped_column(default=dict, **_BULKY)
     """What the page found out about the browser and the camera. Never released."""
+    skipped: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
+    """By ordinal, the fault for which the page gave a planned clip up."""
     screens: Mapped[dict[str, ScreenRef]] = mapped_column(StoredByName(ScreenRef), default=dict, **_BULKY)
     """By each name that the display logs may hold."""
     import_sha256: Mapped[str | None]

@@ -4,7 +4,7 @@ import secrets
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import String, UniqueConstraint
+from sqlalchemy import String, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from gazehatch.schemas.audience import Audience
@@ -20,7 +20,14 @@ class Study(Base):
     synthetic: Mapped[bool]
     link_token: Mapped[str] = mapped_column(unique=True, default=lambda: secrets.token_urlsafe(9))
     closed: Mapped[bool] = mapped_column(default=False)
+    """Nobody new may join. Of those who have, only a session under way may finish, unless it `keeps_enrolled`."""
+    keeps_enrolled: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """It is closed to new people only."""
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    @property
+    def starts_sessions(self) -> bool:
+        return not self.closed or self.keeps_enrolled
 
 
 class ProtocolVersion(Base):

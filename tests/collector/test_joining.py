@@ -2,10 +2,12 @@ import re
 
 import pytest
 
+import gazehatch as gh
 from gazehatch.curator.privacy.consent import LAPTOP
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Participant
 from gazehatch.schemas.tables.visits import Visit
+from tests.web.conftest import Curator
 
 QUESTIONS = [{"name": "glasses", "text": "Glasses?", "choices": ["No", "Yes"]}]
 
@@ -54,6 +56,47 @@ def test_a_closed_study_lets_only_the_open_session_finish(new_study, new_visitor
     assert person.open_session().json["error"] == "closed"
     gazehatch("study", "open", "pilot")
     assert person.open_session().status_code == 200
+
+
+def test_a_new_set_up_does_not_end_the_sitting_of_a_closed_study(new_study, new_visitor, gazehatch):
+    person = new_visitor(new_study(sessions=2))
+    person.join()
+    person.open_session()
+    person.upload(0)
+    assert "This stops 1 participant with sessions left" in gazehatch("study", "close").out
+    assert [clip["ordinal"] for clip in person.open_session(LAPTOP).json["plan"]["clips"]] == [1]
+    person.upload(1)
+    assert person.state["refusal"] == person.open_session(LAPTOP).json["error"] == "closed"
+
+
+def test_closing_to_new_people_lets_those_who_joined_finish(new_study, new_visitor, gazehatch, workspace):
+    link = new_study(sessions=2)
+    new_visitor(link).join(recruiting_id="A")
+    assert "closed to new people" in gazehatch("study", "close", "--keep-enrolled").out
+    assert [new_visitor(link).join(**each).json["error"] for each in ({}, {"recruiting_id": "B"})] == ["closed"] * 2
+    on_second_device = new_visitor(link)
+    on_second_device.join(recruiting_id="A")
+    on_second_device.finish_session()
+    assert not gh.close_study(workspace).keeps_enrolled and on_second_device.state["refusal"] == "closed"
+    assert gh.close_study(workspace, keep_enrolled=True).closed and gh.list_studies(workspace)[0]["keeps_enrolled"]
+    on_second_device.finish_session()
+    assert on_second_device.state["completion"]
+    assert not gh.open_study(workspace).keeps_enrolled
+
+
+def test_a_clip_that_is_left_out_stays_out_and_lets_the_session_end(visitor, rows, workspace):
+    def skip(ordinal, reason="face"):
+        path = f"/sessions/{visitor.session['id']}/skipped/{ordinal}"
+        return visitor.send("PUT", path, json={"reason": reason}).status_code
+
+    assert [skip(7), skip(0, "bored"), skip(0), skip(0, "slow")] == [404, 400, 200, 200]
+    assert (visitor.open_session().json["skipped"], visitor.state["completion"]) == ([0], None)
+    assert [clip["ordinal"] for clip in visitor.open_session(LAPTOP).json["plan"]["clips"]] == [1]
+    visitor.upload(1)
+    assert (skip(1), visitor.state["rounds_done"]) == (200, 1)
+    first, second = sorted(rows(RecordingSession), key=lambda each: each.number)
+    assert "1 left out because the eyes were lost" in Curator(workspace).get(f"sessions/{first.id}").text
+    assert second.skipped == {}
 
 
 def test_questions_come_before_sessions_and_take_only_their_choices(new_study, new_visitor, rows):

@@ -108,10 +108,11 @@ def test_creating_editing_sharing_and_closing_a_study(workspace, open_app):
     assert address.endswith(f"/s/{token}")
     code = cv2.imdecode(np.frombuffer(downloaded(page, page.get_by_text("Save QR code")), np.uint8), 0)
     assert cv2.QRCodeDetectorAruco().detectAndDecode(code)[0] == address
-    page.click("text=Close study")
-    says(page, "Pilot is closed")
-    with workspace.reading() as db:
-        assert db.get(Study, 1).closed
+    for button, state, keeps_enrolled in (("Close to new people", " to new", True), ("Close study", ". Nobody", False)):
+        page.click(f"text={button}")
+        says(page, f"Pilot is closed{state}")
+        with workspace.reading() as db:
+            assert (db.get(Study, 1).closed, db.get(Study, 1).keeps_enrolled) == (True, keeps_enrolled)
 
 
 def test_the_form_takes_nothing_unreadable_for_none_and_toml_keeps_tuned_thresholds(gazehatch, workspace, open_app):

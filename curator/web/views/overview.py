@@ -9,7 +9,8 @@ from gazehatch.curator.web.blueprint import STUDY, done, pages, render, workspac
 
 @pages.get(STUDY)
 def overview(study_id: int) -> str:
-    return render("overview", **services.overview.of_study(workspace(), study_id))
+    obstacles = services.obstacles.warnings(workspace(), study_id)
+    return render("overview", obstacles=obstacles, **services.overview.of_study(workspace(), study_id))
 
 
 @pages.get(f"{STUDY}/geometric")

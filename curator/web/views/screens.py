@@ -11,7 +11,7 @@ from gazehatch.curator.web.blueprint import done, page_number, pages, render, wo
 def screens() -> str:
     view, search = request.args.get("view", "all"), request.args.get("q", "").strip()
     gallery = services.screens.gallery(workspace(), view, search, page_number(), starter="starter" in request.args)
-    return render("screens", view=view, search=search, **gallery)
+    return render("screens", view=view, search=search, obstacles=services.obstacles.warnings(workspace()), **gallery)
 
 
 @pages.get("/screens/<sha256>.jpg")

@@ -20,7 +20,8 @@ def home() -> str:
     g.reminders = services.withdrawal.reminders(workspace())
     studies = services.studies.every(workspace())
     digests = {study.id: services.participants.digest(workspace(), study.id, SESSIONS_ON_A_CARD) for study in studies}
-    return render("home", studies=studies, digests=digests, protocols=services.protocol_files.BUILT_IN)
+    protocols, obstacles = services.protocol_files.BUILT_IN, services.obstacles.warnings(workspace())
+    return render("home", studies=studies, digests=digests, protocols=protocols, obstacles=obstacles)
 
 
 @pages.post("/studies")
@@ -36,8 +37,16 @@ def add_study() -> ResponseReturnValue:
 
 @pages.get(f"{STUDY}/link")
 def link(study_id: int) -> str:
-    address, notice = _address(), services.screens.starter_notice(workspace())
-    return render("link", address=address, is_local=urlsplit(address).hostname in LOOPBACK_HOSTS, notice=notice)
+    address = _address()
+    return render(
+        "link",
+        address=address,
+        is_local=urlsplit(address).hostname in LOOPBACK_HOSTS,
+        notice=services.screens.starter_notice(workspace()),
+        obstacles=services.obstacles.warnings(workspace(), study_id),
+        state=services.studies.find(workspace(), g.study.name).state,
+        unfinished=services.studies.count_unfinished(workspace(), study_id),
+    )
 
 
 @pages.get(f"{STUDY}/link.png")
@@ -48,8 +57,10 @@ def qr_code(study_id: int) -> Response:
 
 @pages.post(f"{STUDY}/closed")
 def set_closed(study_id: int) -> ResponseReturnValue:
-    study = services.studies.set_closed(workspace(), study_id, request.form["closed"] == "yes")
-    return done(f"{study.name} is {'closed' if study.closed else 'open'}.", url_for(".link", study_id=study_id))
+    keep_enrolled = request.form["closed"] == "keep_enrolled"
+    closed = keep_enrolled or request.form["closed"] == "yes"
+    study = services.studies.set_closed(workspace(), study_id, closed, keep_enrolled)
+    return done(f"{study.name} is {study.state}.", url_for(".link", study_id=study_id))
 
 
 def _address() -> str:

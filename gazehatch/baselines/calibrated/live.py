@@ -25,7 +25,7 @@ from gazehatch.curator.tasks.keyboard import Keyboard
 from gazehatch.curator.tasks.plans import make_plan
 from gazehatch.schemas.contract import validating
 from gazehatch.schemas.errors import BadInput, Conflict, GazehatchError, NotFound
-from gazehatch.schemas.plan import Plan
+from gazehatch.schemas.plan import LOWEST_FPS, Plan
 from gazehatch.schemas.protocol import Protocol
 from gazehatch.schemas.setup import ScreenSize, Setup
 
@@ -127,6 +127,7 @@ def _page() -> str:
         "link_token": "typing",
         "id_parameters": [],
         "fps": PROTOCOL.capture.fps,
+        "lowest_fps": LOWEST_FPS,
         "frame_budget_bytes": FRAME_BUDGET_BYTES,
         "texts": page_texts(PROTOCOL),
     }
