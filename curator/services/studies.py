@@ -6,7 +6,6 @@ from typing import Any
 from sqlalchemy import func, select
 
 from gazehatch.curator import services
-from gazehatch.curator.services.obstacles import refusing_obstacles
 from gazehatch.curator.storage.links import study_path
 from gazehatch.curator.storage.studies import create_study, find_study
 from gazehatch.curator.storage.workspace import Workspace
@@ -38,7 +37,7 @@ class StudyRecord:
 
 def create(workspace: Workspace, name: str, protocol: Protocol) -> StudyRecord:
     complete = services.protocol_files.complete_protocol(protocol)
-    with workspace.writing() as db, refusing_obstacles(db):
+    with workspace.writing() as db, services.obstacles.refusing_obstacles(db):
         return _record(create_study(db, name.strip(), complete))
 
 
@@ -76,7 +75,7 @@ def listing(workspace: Workspace, url: str | None = None) -> list[dict[str, Any]
 
 
 def set_closed(workspace: Workspace, study_id: int, closed: bool, keep_enrolled: bool = False) -> StudyRecord:
-    with workspace.writing() as db, refusing_obstacles(db):
+    with workspace.writing() as db, services.obstacles.refusing_obstacles(db):
         study = db.get_one(Study, study_id)
         study.closed, study.keeps_enrolled = closed, closed and keep_enrolled
     return _record(study)

@@ -34,8 +34,6 @@ def create_study(workspace: Workspace, name: str, protocol: PathLike = "hifigaze
 
 def list_studies(workspace: Workspace, *, url: str | None = None) -> list[dict[str, Any]]:
     """The studies with their links. `url` is the public address, behind a proxy or a tunnel."""
-    for line in services.obstacles.warnings(workspace):
-        log.warning("%s", line)
     return services.studies.listing(workspace, url)
 
 
@@ -94,6 +92,8 @@ def fetch_screens(
 
 def list_screens(workspace: Workspace) -> list[dict[str, Any]]:
     """The screens that were imported or fetched."""
+    for line in services.obstacles.warnings(workspace):
+        log.warning("%s", line)
     return services.screens.list_library(workspace, services.screens.LISTED_FIELDS)
 
 

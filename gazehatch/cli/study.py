@@ -43,10 +43,8 @@ def list_studies(
     as_json: JsonOption = False, url: UrlOption = None, workspace: WorkspaceOption = DEFAULT_WORKSPACE
 ) -> None:
     """List the studies with their links."""
-    opened = open_workspace(workspace)
-    rows = services.studies.listing(opened, url)
+    rows = services.studies.listing(open_workspace(workspace), url)
     print_rows(rows, as_json, "No study yet. Create one with `gazehatch study create NAME`.")
-    warn_of_obstacles(opened)
 
 
 @study.command()
@@ -71,6 +69,7 @@ def show(
     _deliver(services.protocol_files.protocol_toml(protocol), output)
     if violations := protocol.violations():
         typer.echo(f"Correct this, and run `gazehatch study update`: {violations}", err=True)
+    warn_of_obstacles(opened)
 
 
 @study.command()
