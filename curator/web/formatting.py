@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from markupsafe import Markup
 
 from gazehatch.curator.services.review import meanings, title_of
-from gazehatch.curator.web.wording import for_page
+from gazehatch.curator.web.wording import code_pieces, for_page
 from gazehatch.schemas.counting import counted
 
 AUDIENCE_TITLES = {"team": "This team only", "gated": "Approved researchers", "public": "Public"}
@@ -34,7 +34,7 @@ def with_code(message: str) -> Markup:
 
 def as_code(message: str) -> Markup:
     """Set what stands between backticks as code. The rest stays text."""
-    pieces = enumerate(message.split("`"))
+    pieces = enumerate(code_pieces(message))
     return Markup().join(Markup("<code>{}</code>").format(piece) if index % 2 else piece for index, piece in pieces)
 
 

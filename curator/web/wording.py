@@ -5,7 +5,8 @@ through here, which names the page that does a command's job, and a setting as i
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -54,6 +55,8 @@ PLACES = {
 
 COMMAND = re.compile(r"`gazehatch [^`]+`|(?<= )--[a-z]+(?:-[a-z]+)*(?: [A-Z]{2,})?(?=[.,;] |[.,;]?$)")
 NO_PAGE = " (a job for whoever runs the server)"
+USERS_TEXT = re.compile(r"""^[^`:]*?\.\w{2,5}: |“[^”]*”|(?<!\w)(['"])(?:\\.|(?!\1)[^\\])*\1(?!\w)|\0""")
+"""A message quotes what a user wrote, or opens with their file's name."""
 
 RULES = {
     "greater_than": "must be more than {gt}",
@@ -83,8 +86,19 @@ PATTERNS = {
 UNITS = {"cm_per_s": "cm/s", "ms": "ms", "mm": "mm", "px": "px", "deg": "degrees", "s": "s"}
 
 
+def around_users_text(message: str, change: Callable[[str], str]) -> str:
+    """Change only our own words. Meanwhile a number between null characters stands for each piece of a user's."""
+    pieces, numbers = [found[0] for found in USERS_TEXT.finditer(message)], count()
+    changed = change(USERS_TEXT.sub(lambda _: f"\0{next(numbers)}\0", message))
+    return re.sub(r"\0(\d+)\0", lambda found: pieces[int(found[1])], changed)
+
+
 def for_page(message: str) -> str:
     """A command stays only where no page does its job, and is then marked as the server's."""
+    return around_users_text(message, _reworded)
+
+
+def _reworded(message: str) -> str:
     for phrase, wording in PHRASES.items():
         message = re.sub(phrase, wording, message)
     for command, place in PLACES.items():
@@ -96,6 +110,11 @@ def for_page(message: str) -> str:
             message = re.sub(rf"(?:with|from) {span}", f"{'on' if 'page' in place else 'in'} {place}", message)
         message = re.sub(span, place, message)
     return COMMAND.sub(rf"\g<0>{NO_PAGE}", message)
+
+
+def code_pieces(message: str) -> list[str]:
+    """Every second piece stood between our backticks."""
+    return around_users_text(message, lambda ours: ours.replace("`", "\0`\0")).split("\0`\0")
 
 
 def explained(error: Exception) -> str:

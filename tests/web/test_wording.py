@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gazehatch import curator
-from gazehatch.curator.web.wording import COMMAND, NO_PAGE, for_page
+from gazehatch.curator.web.wording import COMMAND, NO_PAGE, code_pieces, for_page
 
 NO_PAGE_DOES = r"`gazehatch (check|import|move|review link|screens fetch|take-over)\b|--(allow-condition|latency-ms)"
 NEVER_ON_A_PAGE = r"^(importers|maintenance|web/wording)|services/frames|added|--(study|overrule|workspace)"
@@ -48,6 +48,13 @@ def test_a_command_is_left_only_where_no_page_does_its_job():
 )
 def test_advice_names_the_page(message, worded):
     assert for_page(message) == worded
+
+
+@pytest.mark.parametrize("text", ["Run this again", "it's [dataset] --where", "`gazehatch purge a/b`", 'a "`" --x. b'])
+def test_a_users_own_words_stay(text):
+    for own in (f"It's {text!r}.", f"The note “{text}”.", f"{text.replace('`', '')}.mp4: It is dark."):
+        worded = for_page(f"{own} Run `gazehatch purge a/b`, or see `name`.")
+        assert code_pieces(worded) == [f"{own} Use Purge on the Releases page, or see ", "name", "."]
 
 
 def test_refusals_name_the_setting_and_its_rule(gazehatch, sign_in):

@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 from gazehatch.curator.services.failures import explain_disk_error
 from gazehatch.curator.web.blueprint import pages, render, wants_json
 from gazehatch.curator.web.masking import masked
-from gazehatch.curator.web.wording import explained, for_page, invalid_fields
+from gazehatch.curator.web.wording import code_pieces, explained, for_page, invalid_fields
 from gazehatch.schemas.errors import Conflict, GazehatchError, NotFound, Overtaken
 
 TITLES = {
@@ -53,7 +53,7 @@ def explain(error: Exception) -> ResponseReturnValue:
     if wants_json() and isinstance(error, Overtaken) and error.resend:
         return {"error": message, "headline": error.headline, "changes": error.changes, "resend": error.resend}, status
     if wants_json():
-        return {"error": message.replace("`", ""), "fields": invalid_fields(error)}, status
+        return {"error": "".join(code_pieces(message)), "fields": invalid_fields(error)}, status
     return render("error", title=TITLES.get(status, "That did not work"), message=masked(message, is_free=True)), status
 
 
