@@ -1,7 +1,7 @@
 """Sessions in the order that they deserve a look: held, failed, doubtful, passed; the least usable of each first."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, CompoundSelect, Select, func, or_, select, tuple_, union
@@ -16,7 +16,7 @@ from gazehatch.curator.privacy.identity import IMPORTED
 from gazehatch.curator.services.paging import Page
 from gazehatch.curator.services.subjects import Subject, columns_of, shown_verdict
 from gazehatch.curator.storage.studies import current_protocol
-from gazehatch.curator.storage.text_search import contains
+from gazehatch.curator.storage.text_search import contains, folded
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.decisions import Decision
@@ -47,6 +47,8 @@ class Queue:
     search: str = ""
     terms: Mapping[str, str] = field(default_factory=dict)
     """By kind: `flag`, `device`, `posture` or `answer:` and a question's name."""
+    unsearched: Sequence[str] = ()
+    """Notes and reasons that the search passes over."""
 
     def __post_init__(self) -> None:
         if self.view not in VIEWS:
@@ -88,8 +90,22 @@ class Queue:
             having = select(SessionTerm.session_id).filter_by(kind=kind, value=value)
             where.append(SessionSummary.session_id.in_(having))
         if text := self.search.strip():
-            where.append(_mentions(self.study_id, text))
+            where.append(_mentions(self.study_id, text, self.unsearched))
         return where
+
+
+def searching_as_shown(workspace: Workspace, queue: Queue, shown: Callable[[str, str], str]) -> Queue:
+    """For an account that sees only `shown(text, column's name)`. A search finds nothing by what is blanked there."""
+    if not (search := queue.search.strip()):
+        return queue
+    with workspace.reading() as db:
+        unsearched = [
+            text
+            for column in (Decision.note, SessionSummary.reason)
+            for text in db.scalars(select(column).where(contains(column, search)).distinct()).all()
+            if folded(search) not in folded(shown(text, column.key))
+        ]
+    return replace(queue, unsearched=unsearched)
 
 
 def queue_page(workspace: Workspace, queue: Queue, number: int) -> dict[str, Any]:
@@ -149,17 +165,18 @@ def recount(workspace: Workspace, study_id: int) -> bool:
     return len(stale) > RECOUNTED_AT_ONCE
 
 
-def _mentions(study_id: int, text: str) -> ColumnElement[bool]:
+def _mentions(study_id: int, text: str, unsearched: Sequence[str]) -> ColumnElement[bool]:
+    in_note = contains(Decision.note, text) & Decision.note.not_in(unsearched)
     people = union(
         select(Participant.id).where(people_called(study_id, text)),
-        select(Decision.participant_id).where(Decision.session_id.is_(None), contains(Decision.note, text)),
+        select(Decision.participant_id).where(Decision.session_id.is_(None), in_note),
     )
     sessions: CompoundSelect = union(
         select(RecordingSession.id).where(RecordingSession.participant_id.in_(people)),
-        select(Decision.session_id).where(contains(Decision.note, text)),
+        select(Decision.session_id).where(in_note),
     )
     return or_(
         SessionSummary.session_id.in_(sessions),
         SessionSummary.session_id.startswith(text.lower(), autoescape=True),
-        contains(SessionSummary.reason, text),
+        contains(SessionSummary.reason, text) & SessionSummary.reason.not_in(unsearched),
     )

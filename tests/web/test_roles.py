@@ -86,7 +86,9 @@ def test_an_id_in_a_note_a_file_name_or_a_condition_is_blanked(workspace, review
     warning = str(reviewer.post("decisions", 409, target=target, ruling="accept"))
     assert "The same face as *" in warning
     assert "sim-3" not in warning
-    assert session.id not in reviewer.get("studies/1/queue?q=sim-3").text
+    for search, is_shown in {"sim-3": False, "im-3": False, "as s": False, "m-2.mp4": False, "FACE as": True}.items():
+        assert session.id in owner.get(f"studies/1/queue?q={search}").text
+        assert (session.id in reviewer.get(f"studies/1/queue?q={search}").text) == is_shown, search
 
 
 def test_a_reviewer_judges_and_gains_the_rest_with_the_role(workspace, reviewer, sessions, open_app):

@@ -3,7 +3,7 @@
 from flask import Response, g, request
 
 from gazehatch.curator.services import decision_log, listings, sessions
-from gazehatch.curator.services.queue import Queue, queue_page
+from gazehatch.curator.services.queue import Queue, queue_page, searching_as_shown
 from gazehatch.curator.web.blueprint import ROW_ID, STUDY, enter_study, page_number, pages, render, workspace
 from gazehatch.curator.web.downloads import csv_download
 from gazehatch.curator.web.masking import masked
@@ -61,6 +61,6 @@ def _requested_queue(study_id: int) -> Queue:
         for kind, value in filters.items()
         if kind in ("flag", "device", "posture") or kind.startswith("answer:")
     ]
-    # Or a search of notes and file names would tell a reviewer whose an ID is.
-    search = masked(filters.get("q", ""), is_free=True)
-    return Queue(study_id, filters.get("view", "all"), search, dict(terms[:MAX_TERMS]))
+    queue = Queue(study_id, filters.get("view", "all"), filters.get("q", ""), dict(terms[:MAX_TERMS]))
+    # Or a search of notes and file names for a part of an ID would tell a reviewer whose it is.
+    return searching_as_shown(workspace(), queue, masked) if "mask" in g else queue
