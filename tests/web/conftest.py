@@ -60,8 +60,8 @@ def open_app(shared_browser, workspace):
     problems, contexts = [], []
     with running(create_app(workspace)) as base_url:
 
-        def open_page(path="", name=OWNER):
-            contexts.append(shared_browser.new_context(base_url=f"{base_url}/curator/"))
+        def open_page(path="", name=OWNER, **device):
+            contexts.append(shared_browser.new_context(base_url=f"{base_url}/curator/", **device))
             page = contexts[-1].new_page()
             page.set_default_timeout(60_000)
             page.on("pageerror", lambda error: problems.append(error))

@@ -191,3 +191,27 @@ def test_a_tablet_steps_and_drops_a_selection_by_buttons(session, open_app):
     page.get_by_role("button", name="Drop selection").click()
     expect(page.locator("#scope")).to_contain_text("this frame")
     expect(page.locator("#timeline .selected")).to_be_hidden()
+
+
+def test_going_back_ticks_the_same_sessions_and_resets_the_scope(simulated_study, open_app):
+    page = open_app("studies/1/queue")
+    boxes = page.locator(".session-row input")
+    kept = boxes.last.get_attribute("aria-label")
+    boxes.first.check()
+    boxes.last.check()
+    page.locator(".session-row a").first.click()
+    page.select_option("#scope", "session")
+    page.click("#verdict [value=reject]")
+    expect(page.locator(".toast")).to_contain_text("Rejected the session")
+    page.go_back()
+    expect(page.locator("h1 .badge")).to_have_text("Rejected")
+    expect(page.locator("#scope")).to_have_value("frames")
+    page.go_back()
+    expect(page.locator("[data-count]")).to_have_text("1 selected")
+    expect(page.locator(".session-row input:checked")).to_have_attribute("aria-label", kept)
+
+
+def test_a_tap_on_a_tile_selects_it(simulated_study, open_app):
+    page = open_app("studies/1/flags/usable", viewport={"width": 820, "height": 1180}, has_touch=True, is_mobile=True)
+    page.locator("[data-item] img").first.tap()
+    expect(page.locator("[data-count]")).to_have_text("1 selected")

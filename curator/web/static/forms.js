@@ -129,6 +129,10 @@ document.addEventListener("keydown", (event) => {
   else control.click();
 });
 
+// Going back shows the present. A browser would refill fields by position, and so tick whatever has moved there.
+for (const form of document.forms) if (!form.hasAttribute("data-plain")) form.autocomplete = "off";
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 let lastInput = "";
 for (const kind of ["keydown", "pointerdown"]) document.addEventListener(kind, () => (lastInput = kind), { capture: true });
 

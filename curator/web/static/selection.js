@@ -7,7 +7,7 @@ const form = one("form[data-selection]");
 const boxes = /** @type {HTMLInputElement[]} */ ([...form.querySelectorAll("[data-item] input[type=checkbox]")]);
 /** @type {HTMLInputElement} */
 const all = one("[data-all]", form);
-const positionKey = `position:${location.href}`;
+const [positionKey, tickedKey] = [`position:${location.href}`, `ticked:${location.href}`];
 let current = -1;
 
 function showCount() {
@@ -70,11 +70,18 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// After a decision, go on from the same position, with nothing ticked by the browser's memory of the form.
+// Ticks outlast a look at an item. A value counts its session's decisions, so what was decided meanwhile is unticked.
+addEventListener("pagehide", () => {
+  sessionStorage.setItem(tickedKey, boxes.flatMap((box) => (box.checked ? [box.value] : [])).join("\n"));
+});
+const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+const ticked = arrival.type === "navigate" ? [] : (sessionStorage.getItem(tickedKey)?.split("\n") ?? []);
+for (const box of boxes) box.checked ||= ticked.includes(box.value);
+
+// After a decision, go on from the same position.
 const position = sessionStorage.getItem(positionKey);
 if (position !== null) {
   sessionStorage.removeItem(positionKey);
-  form.reset();
   moveTo(Number(position));
 }
 showCount();
