@@ -39,7 +39,7 @@ def main(folder: str) -> None:
         save(page, "overview", down_to=".columns")
         page.click(".study-nav >> text=Queue")
         save(page, "queue", down_to=".session-row:nth-of-type(6)")
-        page.locator(".session-row:has(.badge.warn) a").first.click()
+        page.locator(".session-row:has(.badge.warn)", has_text="Not following").locator("a").first.click()
         page.wait_for_selector("#player[data-row]")
         for _ in range(3):  # Past the cross-dissolve.
             page.keyboard.press("ArrowRight")
