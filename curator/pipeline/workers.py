@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection
@@ -15,6 +15,7 @@ from multiprocessing.connection import wait as wait_for_any
 from typing import Any
 
 import loky
+from threadpoolctl import threadpool_limits
 
 from gazehatch.schemas.errors import BadInput, GazehatchError
 
@@ -42,7 +43,9 @@ def start_workers(count: int | None, scheduler: str | None = None, *, niceness: 
     count = loky.cpu_count() if count is None else count
     executor = _IsolatedProcesses(count, niceness) if count else ThreadPoolExecutor(1)
     try:
-        yield Workers(executor, lambda: count or 1)
+        # A sum over several threads ends in other last digits than a worker's.
+        with nullcontext() if count else threadpool_limits(1):
+            yield Workers(executor, lambda: count or 1)
     finally:
         executor.shutdown(cancel_futures=True)
 
