@@ -2,6 +2,7 @@
 
 import difflib
 import operator
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
@@ -12,10 +13,11 @@ import pyarrow.compute as pc
 
 from gazehatch.curator.curation.added_columns import is_number
 from gazehatch.schemas.errors import BadInput
+from gazehatch.schemas.filters import NULL
 
-NULL = "null"
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 ROW = "__row"
+RANGE = re.compile(r"-?\d[\d.]*\.\.(-?[\d.]+)?|\.\.-?\d[\d.]*")
 
 
 class Condition(NamedTuple):
@@ -49,6 +51,8 @@ def from_values(field: pa.Field, wanted: Sequence[str]) -> Condition:
     column, texts = pc.field(field.name), [each.strip().lower() for each in wanted]
     options = [column.is_null()] if NULL in texts else []
     if field.type == pa.string():
+        if ranges := list(filter(RANGE.fullmatch, texts)):
+            raise BadInput(f"{field.name} is text, so it cannot be filtered by the range {ranges[0]}. List the values.")
         options.append(pc.utf8_lower(column).isin(pa.array(texts, pa.string())))
     elif field.type == pa.bool_():
         options += [column == _truth(field.name, text) for text in texts if text != NULL]
@@ -59,12 +63,16 @@ def from_values(field: pa.Field, wanted: Sequence[str]) -> Condition:
     return Condition(reduce(operator.or_, options, pc.scalar(False)), frozenset([field.name]))
 
 
-def matches(value: object, wanted: str) -> bool:
-    """The same for one value of any type, such as a session's condition, whose text may hold a number."""
-    if value is None:
-        return wanted.casefold() == NULL
-    if str(value).casefold() == wanted.casefold():
-        return True
+def matches(value: object, wanted: str, *, is_id: bool = False) -> bool:
+    """The same for one value of any type, such as a session's condition, whose text may hold a number or a truth.
+
+    An ID is no number outside a range, since `1.1` and `1.10` are two people.
+    """
+    text, wanted = NULL if value is None else str(value).casefold(), wanted.strip().casefold()
+    if text == wanted or value is None or (is_id and ".." not in wanted):
+        return text == wanted
+    if text in TRUTHS and wanted in TRUTHS:
+        return TRUTHS[text] == TRUTHS[wanted]
     try:
         low, high = _bounds(wanted)
         return low <= float(value) <= high  # type: ignore[arg-type]
@@ -99,7 +107,10 @@ def _truth(name: str, text: str) -> bool:
 
 def _bounds(text: str) -> tuple[float, float]:
     low, is_range, high = text.partition("..")
-    return float(low or "-inf"), float((high or "inf") if is_range else low)
+    bounds = float(low or "-inf"), float((high or "inf") if is_range else low)
+    if bounds[0] > bounds[1]:
+        raise BadInput(f"The range {text} holds nothing. Put the lower end first.")
+    return bounds
 
 
 def _number_options(field: pa.Field, texts: Sequence[str]) -> list[pc.Expression]:

@@ -58,35 +58,26 @@ class Catalogue:
     sets: ColumnSets
     sessions: dict[str, About]
     """Each processed one, by ID and in the frames' order."""
+    traits: frozenset[str]
+    """The names of conditions and answers without their prefix."""
+    short_names: frozenset[str]
+    """The `traits` that are columns too, since no other has their name. Each is the condition, or else the answer."""
 
     @cached_property
     def schema(self) -> pa.Schema:
         return arrow_schema(self.columns.values())
 
-    @cached_property
-    def traits(self) -> dict[str, str]:
-        """The columns of conditions and answers, by their names without the prefix. A condition comes first."""
-        prefixed = ((prefix, name) for prefix in (ANSWER, CONDITION) for name in self.columns)
-        return {name.removeprefix(prefix): name for prefix, name in prefixed if name.startswith(prefix)}
-
-    @cached_property
-    def aliases(self) -> dict[str, str]:
-        """The `traits` that may go by those names, since no column has them."""
-        return {alias: name for alias, name in self.traits.items() if alias not in self.columns}
-
-    @cached_property
-    def filterable(self) -> pa.Schema:
-        return pa.schema([*self.schema, *(pa.field(alias, pa.string()) for alias in self.aliases)])
-
     def resolve(self, name: str) -> str:
-        return self.aliases.get(known_column(name, [*self.columns, *self.aliases]), name)
+        return known_column(name, self.columns)
 
     def session_row(self, session: ProcessedSession) -> dict[str, Any]:
         about = self.sessions[session.session]
         row: dict[str, Any] = {"participant": about.participant, "session": session.session, "study": about.study}
         row["synthetic"] = session.synthetic
-        for prefix, values in ((CONDITION, about.conditions), (ANSWER, about.answers)):
-            row |= {as_text(prefix + name): as_text(value) for name, value in values.items() if value is not None}
+        for prefix, values in ((ANSWER, about.answers), (CONDITION, about.conditions)):
+            texts = {name: as_text(value) for name, value in values.items() if value is not None}
+            row |= {as_text(prefix + name): text for name, text in texts.items()}
+            row |= {as_text(name): text for name, text in texts.items() if as_text(name) in self.short_names}
         if setup := session.setup:
             row |= {"area_width_px": setup.area.width_px, "area_height_px": setup.area.height_px}
             row["device"] = setup.device and as_text(setup.device)
@@ -117,7 +108,11 @@ def read_catalogue(db: Session, study_id: int | None) -> Catalogue:
         raise Conflict(f"Two columns are named {name!r}. Remove the one that you added, or the plugin that has it.")
     sources = {column.name: source for source, columns in groups for column in columns}
     sources |= dict.fromkeys(("participant", "session", "synthetic"), Source.session) | {"frame_id": Source.frame_id}
-    return Catalogue({column.name: column for _, columns in groups for column in columns}, sources, sets, sessions)
+    columns = {column.name: column for _, each in groups for column in each}
+    bare = frozenset(map(as_text, conditions | answers))
+    short = {name: Column(name, pa.string(), "", "A condition or an answer") for name in sorted(bare - columns.keys())}
+    sources |= dict.fromkeys(short, Source.session)
+    return Catalogue(columns | short, sources, sets, sessions, bare, frozenset(short))
 
 
 def _sessions(db: Session, study_id: int | None) -> dict[str, About]:

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from gazehatch.curator.curation.added_columns import is_number
 from gazehatch.curator.curation.flags import frame_columns
 from gazehatch.curator.curation.frame_filters import known_column
-from gazehatch.curator.curation.losses import disqualifying_flags
+from gazehatch.curator.curation.losses import NO_IRIS, disqualifying_flags
 from gazehatch.curator.curation.player_images import EYES_AS_SEEN
 from gazehatch.curator.query.catalogue import SESSION_COLUMNS
 from gazehatch.schemas.columns.column import SIDES, names
@@ -35,17 +35,17 @@ Row = Mapping[str, Any]
 
 def reasons() -> list[str]:
     """The columns that say why a frame is not usable."""
-    return ["rejected", *disqualifying_flags(), "unlabelled", "session_failed"]
+    return ["rejected", *disqualifying_flags(), "unlabelled", "session_held", "session_failed"]
 
 
-def default_captions(table: pa.Table) -> list[str]:
+def default_captions(schema: pa.Schema) -> list[str]:
     """The single numbers that a user added."""
-    return [field.name for field in _added(table) if is_number(field.type)][:MAX_CAPTIONS]
+    return [field.name for field in _added(schema) if is_number(field.type)][:MAX_CAPTIONS]
 
 
-def _added(table: pa.Table) -> list[pa.Field]:
+def _added(schema: pa.Schema) -> list[pa.Field]:
     ours = {*names(frame_columns()), *names(SESSION_COLUMNS), CALIBRATION_POINT.name}
-    return [field for field in table.schema if field.name not in ours]
+    return [field for field in schema if field.name not in ours]
 
 
 def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays: bool) -> Image.Image:
@@ -57,7 +57,7 @@ def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays:
     sheet, font = Image.new("RGB", size, PAPER), ImageFont.load_default(LINE_PX - 3)
     flags = [
         *reasons(),
-        *(each.name for each in _added(table) if each.type == pa.bool_() and each.name not in captions),
+        *(each.name for each in _added(table.schema) if each.type == pa.bool_() and each.name not in captions),
     ]
     if not len(table):
         ImageDraw.Draw(sheet).text((GAP_PX, GAP_PX), "No frames", SOFT, font)
@@ -71,12 +71,19 @@ def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays:
         lines = [
             (" / ".join(str(row[name]) for name in ("frame_id", "participant") if row.get(name)), SOFT),
             *((f"{name} {_as_text(row[name])}", INK) for name in captions),
-            (", ".join(name for name in flags if row.get(name)), WARNING),
+            (", ".join(_raised(row, flags)), WARNING),
         ]
         for number, (text, colour) in enumerate(lines):
             pen.text((0, EYE_PX[1] + 1 + number * LINE_PX), " ".join(text.split())[:100], colour, font)
         sheet.paste(tile, (GAP_PX + index % per_row * width, GAP_PX + index // per_row * height))
     return sheet
+
+
+def _raised(row: Row, flags: Sequence[str]) -> list[str]:
+    """A held session has `session_failed` too, and a frame without an iris may have no flag at all."""
+    raised = [name for name in flags if row.get(name) and not (name == "session_failed" and row.get("session_held"))]
+    lacks_iris = any(row.get(f"{side}_iris_x", 0) is None for side in SIDES)
+    return [*raised, NO_IRIS] if lacks_iris else raised
 
 
 def _as_text(value: object) -> str:

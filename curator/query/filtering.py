@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pyarrow.fs import LocalFileSystem
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.added_columns import holding, read_as_stored
+from gazehatch.curator.curation.added_columns import holding, is_number, read_as_stored
 from gazehatch.curator.curation.frame_filters import Condition, from_expression, from_values, matches, passing_rows
 from gazehatch.curator.curation.judged import SessionRecord, load_sessions
 from gazehatch.curator.query.catalogue import Catalogue, Source
@@ -27,6 +27,7 @@ from gazehatch.schemas.tables.recordings import RecordingSession
 CHUNK_SESSIONS = 100
 """Filtered together. Their numbers take about 70 MB at most."""
 MAX_FLAGS_TRIED = 2
+IDS = ("participant", "session", "study")
 TRUTHS = (True, False, None)
 
 Where: TypeAlias = pc.Expression | Mapping[str, Any] | None
@@ -42,16 +43,17 @@ class Filter:
 
 def parse_filter(catalogue: Catalogue, where: Where) -> Filter:
     if isinstance(where, pc.Expression):
-        parsed = Filter(conditions=[from_expression(where, catalogue.filterable)])
-        parsed.frame_ids = _listed_ids(where)
+        listed = _listed_ids(where)
+        where = where if listed is None else pc.field("frame_id").isin(listed)
+        parsed = Filter(conditions=[from_expression(where, catalogue.schema)], frame_ids=listed)
     elif where is None or isinstance(where, Mapping):
         parsed = Filter()
-        for given, values in (where or {}).items():
-            name, wanted = catalogue.resolve(given), as_texts(values)
-            if catalogue.sources[name] == Source.session and name != "synthetic":
-                parsed.of_sessions[given] = wanted
+        for name, values in (where or {}).items():
+            column, wanted = catalogue.schema.field(catalogue.resolve(name)), as_texts(values)
+            if catalogue.sources[name] == Source.session and column.type == pa.string():
+                parsed.of_sessions[name] = wanted
             else:
-                parsed.conditions.append(from_values(catalogue.schema.field(name), wanted))
+                parsed.conditions.append(from_values(column, wanted))
             if name == "frame_id":
                 parsed.frame_ids = pa.array([each.strip().lower() for each in wanted], pa.string())
     else:
@@ -103,19 +105,16 @@ def _match(workspace: Workspace, catalogue: Catalogue, chosen: Filter, session_i
         for condition in chosen.conditions:
             session_ids = _with_passing_values(db, catalogue, session_ids, condition)
         records = list(load_sessions(db, RecordingSession.id.in_(session_ids))) if session_ids else []
-    for given, wanted in chosen.of_sessions.items():
-        name = catalogue.resolve(given)
+    for name, wanted in chosen.of_sessions.items():
         values = [catalogue.session_row(record.processed).get(name) for record in records]
-        passing = {value for value in set(values) if any(matches(value, each) for each in wanted)}
+        passing = {value for value in set(values) if any(matches(value, each, is_id=name in IDS) for each in wanted)}
         records = [record for record, value in zip(records, values, strict=True) if value in passing]
     for condition in chosen.conditions:
         records = _possible(catalogue, records, condition)
     picks = [Picked(record, np.arange(count)) for record in records if (count := record.processed.frame_count)]
     for condition in chosen.conditions:
         if picks:
-            names = {name: catalogue.aliases.get(name, name) for name in condition.columns}
-            loaded = load(workspace, catalogue, picks, set(names.values()))
-            columns = {given: loaded[name] for given, name in names.items()}
+            columns = load(workspace, catalogue, picks, condition.columns)
             picks = narrowed(picks, passing_rows(columns, sum(len(pick.rows) for pick in picks), [condition]))
     return picks
 
@@ -125,7 +124,7 @@ def _with_passing_values(db: Session, catalogue: Catalogue, session_ids: list[st
 
     It may read a few flags too, as in `usable & (error > 5)`, which are then tried with every value.
     """
-    sets, types = holding(catalogue.sets, condition.columns), catalogue.filterable
+    sets, types = holding(catalogue.sets, condition.columns), catalogue.schema
     flags = [name for name in condition.columns if catalogue.sources.get(name) != Source.added]
     if len(sets) != 1 or len(flags) > MAX_FLAGS_TRIED or any(types.field(name).type != pa.bool_() for name in flags):
         return session_ids
@@ -151,29 +150,25 @@ def _listed_ids(expression: pc.Expression) -> pa.Array | None:
         return None
     _, (encoded,) = expression.__reduce__()
     ids = pa.ipc.open_file(encoded).get_batch(0).column(0)[0]["value_set"].values
-    return ids.drop_null().cast(pa.string())
+    return None if is_number(ids.type) else ids.cast(pa.string()).drop_null()
 
 
 def _dearest(catalogue: Catalogue, condition: Condition) -> Source:
-    return max((catalogue.sources[catalogue.resolve(name)] for name in condition.columns), default=Source.session)
+    return max((catalogue.sources[name] for name in condition.columns), default=Source.session)
 
 
 def _possible(catalogue: Catalogue, records: list[SessionRecord], condition: Condition) -> list[SessionRecord]:
     """Without the sessions whose own values rule the condition out, as Arrow prunes the partitions of a data set."""
-    names = {given: catalogue.resolve(given) for given in condition.columns}
-    constant = {given: name for given, name in names.items() if catalogue.sources[name] == Source.session}
+    constant = [name for name in condition.columns if catalogue.sources[name] == Source.session]
     if not (constant and records):
         return records
     import pyarrow.dataset as ds  # Here, since it loads pandas.
 
-    table = session_table(
-        catalogue, records, pa.schema([catalogue.schema.field(each) for each in {*constant.values()}])
-    )
+    table = session_table(catalogue, records, pa.schema(map(catalogue.schema.field, constant)))
     guarantees = [
-        reduce(operator.and_, (_equals(given, table[name][index]) for given, name in constant.items()))
-        for index in range(len(records))
+        reduce(operator.and_, (_equals(name, table[name][index]) for name in constant)) for index in range(len(records))
     ]
-    schema = pa.schema([(given, catalogue.columns[name].type) for given, name in names.items()])
+    schema = pa.schema(map(catalogue.schema.field, condition.columns))
     # The paths only number the sessions, and are never opened.
     paths = [str(index) for index in range(len(records))]
     partitions = ds.FileSystemDataset.from_paths(paths, schema, ds.IpcFileFormat(), LocalFileSystem(), guarantees)

@@ -13,13 +13,21 @@ from gazehatch.schemas.errors import BadInput
 FRAME_ID = "frame_id"
 
 
+def is_keyed(table: Any) -> bool:
+    """Whether it is pandas', and has `frame_id` in its index alone."""
+    return (
+        hasattr(table, "reset_index")
+        and FRAME_ID in table.index.names
+        and FRAME_ID not in getattr(table, "columns", ())
+    )
+
+
 def as_arrow(table: Any) -> pa.Table:
     """Also takes a dict of columns. Of a DataFrame's index, only one that is named `frame_id` is kept."""
     try:
         if hasattr(table, "reset_index"):
             table = table.to_frame() if table.ndim == 1 else table
-            is_keyed = FRAME_ID in table.index.names and FRAME_ID not in table.columns
-            table = table.reset_index(level=FRAME_ID) if is_keyed else table
+            table = table.reset_index(level=FRAME_ID) if is_keyed(table) else table
             return pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata()
         if isinstance(table, Mapping):
             return pa.table(

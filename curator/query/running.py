@@ -24,19 +24,18 @@ BATCH_FRAMES, IMAGE_BATCH_FRAMES = 50_000, 1000
 class Query:
     catalogue: Catalogue
     filter: Filter
-    columns: dict[str, str]
-    """The catalogue's name of each, by the name that it was asked for with."""
+    columns: list[str]
     sort_by: str | None
     descending: bool
     limit: int | None
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema([(given, self.catalogue.columns[name].type) for given, name in self.columns.items()])
+        return pa.schema([(name, self.catalogue.columns[name].type) for name in self.columns])
 
     @property
     def has_images(self) -> bool:
-        return any(self.catalogue.sources[name] == Source.image for name in self.columns.values())
+        return any(self.catalogue.sources[name] == Source.image for name in self.columns)
 
 
 def plan_query(
@@ -51,7 +50,8 @@ def plan_query(
 ) -> Query:
     """Refuses whatever is wrong with it, before any frame is read."""
     if columns is None:
-        columns = [name for name, source in catalogue.sources.items() if source != Source.image]
+        listed = (name for name in catalogue.columns if name not in catalogue.short_names)
+        columns = [name for name in listed if catalogue.sources[name] != Source.image]
     asked = [*([columns] if isinstance(columns, str) else columns), *(names(image_columns()) if images else ())]
     if not asked:
         raise BadInput("Name at least one column, or leave `columns` out for all of them.")
@@ -61,7 +61,7 @@ def plan_query(
         sort_by = catalogue.resolve(sort_by)
         if catalogue.sources[sort_by] == Source.image or pa.types.is_nested(catalogue.columns[sort_by].type):
             raise BadInput(f"Frames cannot be sorted by {sort_by}, which is no single number or text.")
-    wanted = {name: catalogue.resolve(name) for name in asked}
+    wanted = list(dict.fromkeys(map(catalogue.resolve, asked)))
     return Query(catalogue, parse_filter(catalogue, where), wanted, sort_by, descending, limit)
 
 
@@ -140,6 +140,6 @@ def _batches(workspace: Workspace, query: Query, size: int) -> Iterator[tuple[li
 def _load(workspace: Workspace, query: Query, picks: Sequence[Picked]) -> pa.Table:
     tables = []
     for start in range(0, len(picks), CHUNK_SESSIONS):
-        loaded = load(workspace, query.catalogue, picks[start : start + CHUNK_SESSIONS], set(query.columns.values()))
-        tables.append(pa.table([loaded[name] for name in query.columns.values()], schema=query.schema))
+        loaded = load(workspace, query.catalogue, picks[start : start + CHUNK_SESSIONS], query.columns)
+        tables.append(pa.table([loaded[name] for name in query.columns], schema=query.schema))
     return pa.concat_tables(tables)

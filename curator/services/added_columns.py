@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from gazehatch.curator.curation.added_columns import column_sets, read_added
+from gazehatch.curator.curation.added_columns import column_sets, is_number, read_added
 from gazehatch.curator.query.given_tables import as_arrow, split_ids
 from gazehatch.curator.services import study_checks
 from gazehatch.curator.services.column_names import require_free
 from gazehatch.curator.storage.frame_ids import frame_ids, sessions_holding
 from gazehatch.curator.storage.packed_columns import pack
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.schemas.columns.column import names
+from gazehatch.schemas.columns.column import Column, names
 from gazehatch.schemas.errors import BadInput, Conflict, NotFound
 from gazehatch.schemas.sources import ProcessedSession
 from gazehatch.schemas.tables.base import now
@@ -142,13 +142,22 @@ def _row(name: str, session: ProcessedSession, values: pa.Table) -> dict[str, An
     return {"set_name": name, "session_id": session.session, "frames": frames, "content": pack(values, session)}
 
 
-def _as_stored(name: str, values: pa.Table, before: Any) -> pa.Table:
+def _as_stored(name: str, values: pa.Table, before: tuple[Column, ...]) -> pa.Table:
     if set(values.column_names) != set(names(before)):
         raise Conflict(f"{name} has {', '.join(names(before))}. Append a table of the same columns, or replace it.")
+    for column in before:
+        given = values[column.name].type
+        # Arrow would make True of any score, and text of any number.
+        if _kind(given) != _kind(column.type):
+            raise Conflict(f"{column.name} holds {column.type}, and this table has {given}. Replace it instead.")
     try:
         return values.select(names(before)).cast(pa.schema([(column.name, column.type) for column in before]))
     except pa.ArrowException as error:
         raise Conflict(f"The table does not fit the types that {name} has ({error}). Replace it instead.") from error
+
+
+def _kind(type: pa.DataType) -> object:
+    return "number" if is_number(type) else "list" if pa.types.is_list(type) else type
 
 
 def _merged_rows(

@@ -16,7 +16,7 @@ def require_free(db: Session, wanted: Iterable[str], but: Collection[str] = ()) 
     """Refuse a name that frames or a release have already, unless it is one of `but`."""
     catalogue = read_catalogue(db, None)
     released = {column.name for configuration in CONFIGURATIONS.values() for column in configuration.columns()}
-    taken = {*catalogue.columns, *catalogue.aliases, *released, *SESSION_ATTRIBUTES}
+    taken = {*catalogue.columns, *released, *SESSION_ATTRIBUTES}
     taken |= {"split", NO_IRIS, FILTERED, NO_CONSENT}
     for name in wanted:
         if (name in taken and name not in but) or name.startswith((ANSWER, CONDITION)):

@@ -1,6 +1,6 @@
 """Processed frames as tables, for the workspace's own team."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,14 +11,17 @@ import pyarrow.parquet as pq
 from sqlalchemy import select
 
 from gazehatch.curator.curation.player_images import EYES_AS_SEEN
+from gazehatch.curator.curation.study_checks import own_checks
 from gazehatch.curator.privacy.gate import admit
-from gazehatch.curator.query.catalogue import read_catalogue
+from gazehatch.curator.query.catalogue import Catalogue, read_catalogue
 from gazehatch.curator.query.filtering import Where as Where
-from gazehatch.curator.query.given_tables import FRAME_ID, as_arrow
+from gazehatch.curator.query.given_frames import from_rows
+from gazehatch.curator.query.given_tables import FRAME_ID, as_arrow, is_keyed
 from gazehatch.curator.query.running import Query, plan_query, run_query
 from gazehatch.curator.storage.files import create_durably
 from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
+from gazehatch.schemas.columns.column import arrow_schema
 from gazehatch.schemas.errors import BadInput, NotFound
 from gazehatch.schemas.tables.recordings import RecordingSession
 
@@ -47,7 +50,7 @@ def table(workspace: Workspace, query: Query) -> pa.Table:
 
 
 def batches(workspace: Workspace, query: Query, batch_frames: int | None) -> Iterator[pa.Table]:
-    if batch_frames is not None and not (isinstance(batch_frames, int) and batch_frames > 0):
+    if batch_frames is not None and not (isinstance(batch_frames, int | np.integer) and batch_frames > 0):
         raise BadInput(f"A batch has one frame or more, and cannot have {batch_frames!r}.")
     return run_query(workspace, query, batch_frames)
 
@@ -59,26 +62,33 @@ def contact_sheet(
     # Pillow's drawing and fonts serve nothing else here.
     from gazehatch.curator.query import contact_sheet as drawing
 
-    is_list = isinstance(rows, list | tuple | np.ndarray | pa.Array | pa.ChunkedArray)
-    given = as_arrow({FRAME_ID: rows} if is_list else rows)
+    is_table = hasattr(rows, "columns") or isinstance(rows, Mapping) or is_keyed(rows)
+    given = as_arrow(rows if is_table else from_rows(rows))
+    if not (isinstance(per_row, int | np.integer) and per_row > 0):
+        raise BadInput(f"`per_row` is a whole number of frames, and cannot be {per_row!r}.")
     if len(given) > drawing.MAX_FRAMES:
         raise BadInput(
             f"A sheet shows up to {drawing.MAX_FRAMES:,} frames, not {len(given):,}. Use `limit`, or a slice."
         )
-    captions = (
-        drawing.default_captions(given) if captions is None else [captions] if isinstance(captions, str) else captions
-    )
+    named = None if captions is None else [captions] if isinstance(captions, str) else list(captions)
     if workspace and FRAME_ID in given.column_names:
-        needed = [*EYES_AS_SEEN, "participant", *drawing.MARKED, *drawing.reasons(), *captions]
-        given = _completed(workspace, given, [name for name in needed if name not in given.column_names])
+        with workspace.reading() as db:
+            catalogue, flags = read_catalogue(db, None), own_checks(db, None)
+        if named is None:
+            added = arrow_schema(column for columns in catalogue.sets.values() for column in columns)
+            named = drawing.default_captions(given.schema) or drawing.default_captions(added)
+        needed = [*EYES_AS_SEEN, "participant", *drawing.MARKED, *drawing.reasons(), *flags, *named]
+        given = _completed(workspace, catalogue, given, [name for name in needed if name not in given.column_names])
     if len(given) and not set(EYES_AS_SEEN).intersection(given.column_names):
         raise BadInput("The rows have no images. Get them with `images=True`, or give `frame_id` and `workspace=`.")
-    return drawing.draw_sheet(given, captions, per_row, overlays)
+    return drawing.draw_sheet(
+        given, drawing.default_captions(given.schema) if named is None else named, per_row, overlays
+    )
 
 
-def _completed(workspace: Workspace, given: pa.Table, wanted: list[str]) -> pa.Table:
+def _completed(workspace: Workspace, catalogue: Catalogue, given: pa.Table, wanted: list[str]) -> pa.Table:
     ids = given[FRAME_ID].cast(pa.string())
-    found = table(workspace, plan(workspace, None, {FRAME_ID: ids}, [FRAME_ID, *wanted]))
+    found = table(workspace, plan_query(catalogue, {FRAME_ID: ids}, [FRAME_ID, *wanted]))
     positions = pc.index_in(ids, found[FRAME_ID].combine_chunks())
     if positions.null_count:
         raise NotFound(f"No processed frame has the ID {ids.filter(positions.is_null())[0]}.")

@@ -1,5 +1,6 @@
 """Registering a user's function as a check of one study, and running it wherever this process has it."""
 
+import logging
 import secrets
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -27,7 +28,7 @@ from gazehatch.curator.pipeline.reading import read_stored
 from gazehatch.curator.storage.packed_columns import pack
 from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
-from gazehatch.schemas.errors import Conflict, NotFound
+from gazehatch.schemas.errors import BadInput, Conflict, NotFound
 from gazehatch.schemas.protocol import Thresholds
 from gazehatch.schemas.tables.columns import StudyCheck, StudyCheckFlags
 from gazehatch.schemas.tables.recordings import RecordingSession
@@ -36,6 +37,8 @@ from gazehatch.schemas.tables.summaries import SessionSummary
 
 _AT_HAND: dict[str, Check[Any]] = {}
 """The checks that this process registered, by token."""
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -90,13 +93,21 @@ def add(workspace: Workspace, check: Check[Any], study: str | None) -> CheckReco
 
 
 def run_those_at_hand(workspace: Workspace) -> None:
-    """Bring up to date the checks whose functions this process has."""
+    """Bring up to date the checks whose functions this process has.
+
+    The caller's own work is saved by now, so a function that fails only leaves its sessions unchecked.
+    """
     with workspace.reading() as db:
         rows = db.scalars(select(StudyCheck).where(StudyCheck.token.in_(_AT_HAND))).all()
         due = {row.token: _unchecked(db, row) for row in rows}
     for token, session_ids in due.items():
         reads: set[str] = set()
-        if found := list(_run(workspace, _AT_HAND[token], session_ids, reads)):
+        try:
+            found = list(_run(workspace, check := _AT_HAND[token], session_ids, reads))
+        except BadInput as error:
+            log.warning("The check %s was not run: %s Mend it with add_check, or use remove_check.", check.name, error)
+            continue
+        if found:
             with workspace.writing() as db:
                 if row := db.scalar(select(StudyCheck).filter_by(token=token)):
                     _store(db, row, found, reads)

@@ -1,12 +1,14 @@
 """Reading frames, looking at them, and adding columns and checks of one's own."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import pyarrow as pa
 from PIL.Image import Image
 
 from gazehatch.api.arguments import PathLike, as_path
+from gazehatch.api.opening import WorkspaceOrFolder, on_workspace, opened
 from gazehatch.curator import services
 from gazehatch.curator.services.added_columns import AddedColumns
 from gazehatch.curator.services.frames import Where
@@ -14,13 +16,14 @@ from gazehatch.curator.services.study_checks import Check, CheckFunction, CheckR
 from gazehatch.curator.services.workspaces import Workspace
 
 
+@on_workspace
 def frames(
     workspace: Workspace,
-    *,
     study: str | None = None,
     where: Where = None,
     columns: Iterable[str] | None = None,
     images: bool = False,
+    *,
     sort_by: str | None = None,
     descending: bool = False,
     limit: int | None = None,
@@ -37,13 +40,14 @@ def frames(
     return services.frames.table(workspace, query)
 
 
+@on_workspace
 def iter_frames(
     workspace: Workspace,
-    *,
     study: str | None = None,
     where: Where = None,
     columns: Iterable[str] | None = None,
     images: bool = False,
+    *,
     sort_by: str | None = None,
     descending: bool = False,
     limit: int | None = None,
@@ -56,6 +60,7 @@ def iter_frames(
     return services.frames.batches(workspace, query, batch_size)
 
 
+@on_workspace
 def write_frames(
     workspace: Workspace,
     output: PathLike,
@@ -71,7 +76,7 @@ def write_frames(
 def show(
     rows: Any,
     *,
-    workspace: Workspace | None = None,
+    workspace: WorkspaceOrFolder | None = None,
     captions: Sequence[str] | None = None,
     per_row: int = 4,
     overlays: bool = True,
@@ -81,9 +86,11 @@ def show(
     `rows` is a table with images, from `frames` or a release. With `workspace`, a list or table of `frame_id` will do.
     `captions` names the columns to print, which by default are the first three numbers that you added.
     """
-    return services.frames.contact_sheet(rows, workspace, captions, per_row, overlays)
+    with nullcontext() if workspace is None else opened(workspace) as found:
+        return services.frames.contact_sheet(rows, found, captions, per_row, overlays)
 
 
+@on_workspace
 def add_columns(
     workspace: Workspace,
     name: str,
@@ -101,16 +108,19 @@ def add_columns(
     return services.added_columns.add(workspace, name, table, description, append, skip_unknown)
 
 
+@on_workspace
 def list_columns(workspace: Workspace) -> list[AddedColumns]:
     """What `add_columns` has stored, by name."""
     return services.added_columns.listing(workspace)
 
 
+@on_workspace
 def remove_columns(workspace: Workspace, name: str) -> None:
     """Delete what was added under this name. No release changes."""
     services.added_columns.remove(workspace, name)
 
 
+@on_workspace
 def add_check(
     workspace: Workspace,
     function: CheckFunction,
@@ -136,11 +146,13 @@ def as_check(
     return check_from(function, name, reason=reason, disqualifies=disqualifies)
 
 
+@on_workspace
 def list_checks(workspace: Workspace, *, study: str | None = None) -> list[CheckRecord]:
     """Every check that judges the study, with the number of frames that it flags."""
     return services.study_checks.listing(workspace, study)
 
 
+@on_workspace
 def remove_check(workspace: Workspace, name: str, *, study: str | None = None) -> None:
     """Remove one of the study's own checks. Frames that only it disqualified become usable again."""
     services.study_checks.remove(workspace, name, study)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gazehatch.api.arguments import PathLike, Progress, as_path, no_progress
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.dry_run import DryRun
 from gazehatch.curator.services.processing import Outcome
@@ -14,6 +15,7 @@ from gazehatch.curator.services.workspaces import Workspace
 log = logging.getLogger("gazehatch.api")
 
 
+@on_workspace
 def import_recordings(
     workspace: Workspace, *paths: PathLike, on_notice: Callable[[str], None] = log.warning, **options: Any
 ) -> list[Imported]:
@@ -30,6 +32,7 @@ def dry_run(*paths: PathLike, output: PathLike = "dry-run.png", **options: Any) 
     return services.dry_run.dry_run(map(as_path, paths), import_options(**options), as_path(output))
 
 
+@on_workspace
 def process(
     workspace: Workspace,
     *,

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from gazehatch.api.arguments import PathLike, as_path, no_progress
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.studies import StudyRecord
 from gazehatch.curator.services.workspaces import Workspace
@@ -23,6 +24,7 @@ class ProtocolUpdate:
     """The old and the new value of each that changed."""
 
 
+@on_workspace
 def create_study(workspace: Workspace, name: str, protocol: PathLike = "hifigaze") -> StudyRecord:
     """Create a study from a built-in protocol's name or a TOML file. `list_studies` has its link."""
     loaded = services.protocol_files.load_protocol(str(protocol))
@@ -32,6 +34,7 @@ def create_study(workspace: Workspace, name: str, protocol: PathLike = "hifigaze
     return created
 
 
+@on_workspace
 def list_studies(workspace: Workspace, *, url: str | None = None) -> list[dict[str, Any]]:
     """The studies with their links. `url` is the public address, behind a proxy or a tunnel."""
     return services.studies.listing(workspace, url)
@@ -42,12 +45,14 @@ def protocol_template(protocol: PathLike = "hifigaze") -> str:
     return services.protocol_files.protocol_toml(services.protocol_files.load_protocol(str(protocol)), as_template=True)
 
 
+@on_workspace
 def study_protocol(workspace: Workspace, *, study: str | None = None) -> str:
     """A study's protocol as commented TOML."""
     protocol = services.protocols.current(workspace, services.studies.find(workspace, study).id)
     return services.protocol_files.protocol_toml(protocol)
 
 
+@on_workspace
 def update_study(workspace: Workspace, protocol: PathLike, *, study: str | None = None) -> ProtocolUpdate:
     """Change a study's protocol. People who have joined stay on the version that they agreed to."""
     loaded, found = services.protocol_files.load_protocol(str(protocol)), services.studies.find(workspace, study)
@@ -55,16 +60,19 @@ def update_study(workspace: Workspace, protocol: PathLike, *, study: str | None 
     return ProtocolUpdate(revision.number, revision.changed_thresholds)
 
 
+@on_workspace
 def close_study(workspace: Workspace, *, study: str | None = None, keep_enrolled: bool = False) -> StudyRecord:
     """Take no new participants or sessions. Sessions under way may finish, and with `keep_enrolled` later ones too."""
     return services.studies.set_closed(workspace, services.studies.find(workspace, study).id, True, keep_enrolled)
 
 
+@on_workspace
 def open_study(workspace: Workspace, *, study: str | None = None) -> StudyRecord:
     """Open a closed study again."""
     return services.studies.set_closed(workspace, services.studies.find(workspace, study).id, False)
 
 
+@on_workspace
 def import_screens(
     workspace: Workspace, *paths: PathLike, licence: str = "not stated", on_notice: Callable[[str], None] = log.warning
 ) -> dict[str, int]:
@@ -75,6 +83,7 @@ def import_screens(
     return dict(verdicts)
 
 
+@on_workspace
 def fetch_screens(
     workspace: Workspace,
     count: int = 2000,
@@ -90,6 +99,7 @@ def fetch_screens(
     return services.screens.count_webui_screens(workspace, shape)
 
 
+@on_workspace
 def list_screens(workspace: Workspace) -> list[dict[str, Any]]:
     """The screens that were imported or fetched."""
     for line in services.obstacles.warnings(workspace):
@@ -102,11 +112,13 @@ def write_starter_screens(output: PathLike) -> int:
     return services.screens.write_starter_set(as_path(output), no_progress)
 
 
+@on_workspace
 def block_screens(workspace: Workspace, *names: str) -> None:
     """Never draw these screens again. Each is a screen's name, its hash or the start of its hash."""
     services.screens.set_blocked(workspace, names, blocked=True)
 
 
+@on_workspace
 def unblock_screens(workspace: Workspace, *names: str) -> None:
     """Let blocked screens be drawn again."""
     services.screens.set_blocked(workspace, names, blocked=False)

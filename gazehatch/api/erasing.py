@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.withdrawal import Withdrawn
 from gazehatch.curator.services.workspaces import Workspace
@@ -22,6 +23,7 @@ class ErasedFaces:
     """The repositories on the Hub that hold those faces until `purge` is called."""
 
 
+@on_workspace
 def withdraw(workspace: Workspace, participant: str, *, study: str | None = None, purge: bool = False) -> Withdrawn:
     """Erase a person, by pseudonym, imported ID or recruiting ID, from the workspace, its releases and their copies.
 
@@ -35,6 +37,7 @@ def withdraw(workspace: Workspace, participant: str, *, study: str | None = None
     return done
 
 
+@on_workspace
 def purge(workspace: Workspace, repo_id: str | None = None, *, deleted: bool = False) -> dict[str, list[str]]:
     """Erase whoever withdrew, and faces past their period, from the Hub's files and history.
 
@@ -49,6 +52,7 @@ def purge(workspace: Workspace, repo_id: str | None = None, *, deleted: bool = F
     return services.withdrawal.purge_each(workspace, services.withdrawal.to_purge(workspace, repo_id=repo_id))
 
 
+@on_workspace
 def erase_faces(workspace: Workspace, *, study: str | None = None, even_unprocessed: bool = False) -> ErasedFaces:
     """Erase the raw clips and faces of everyone whose retention period has ended, also in releases."""
     study_id = services.studies.find(workspace, study).id
@@ -57,6 +61,7 @@ def erase_faces(workspace: Workspace, *, study: str | None = None, even_unproces
     return ErasedFaces(done.erased, sorted(done.retired), [*done.reasons, *done.failures], holding)
 
 
+@on_workspace
 def reminders(workspace: Workspace) -> list[str]:
     """A sentence for each erasure or purge that is still owed."""
     return services.withdrawal.reminders(workspace)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gazehatch.api.arguments import PathLike, ProgressBars, as_path, no_bars
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.accounts import OWNER, Role
 from gazehatch.curator.services.workspaces import Workspace
@@ -24,6 +25,7 @@ class Demo:
     """The copy of that release, if this call made it."""
 
 
+@on_workspace
 def serve(
     workspace: Workspace,
     *,
@@ -46,6 +48,7 @@ def serve(
     serving.serve(workspace, port, lan, host=host, tls=tls, url=url)
 
 
+@on_workspace
 def demo(
     workspace: Workspace,
     *,
@@ -86,31 +89,37 @@ def demo(
     return Demo(study.name, release.version, folder)
 
 
+@on_workspace
 def review_link(workspace: Workspace, name: str = OWNER, *, url: str | None = None) -> str:
     """A link that signs its holder in to the curator's app, for 24 hours. `url` defaults to the running server's."""
     return services.serving.base_url(workspace, url) + services.accounts.login_path(workspace, name)
 
 
+@on_workspace
 def list_accounts(workspace: Workspace) -> list[dict[str, Any]]:
     """Every account of the curator's app, with its `name`, `has_password`, `created_at` and `role`."""
     return [row._asdict() for row in services.accounts.list_curators(workspace)]
 
 
+@on_workspace
 def add_account(workspace: Workspace, name: str, password: str, *, role: Role = "curator") -> str:
     """Add an account, and return its name as it is stored. A reviewer can only judge."""
     return services.accounts.add_curator(workspace, name, password, role)
 
 
+@on_workspace
 def set_password(workspace: Workspace, name: str, password: str) -> None:
     """Set an account's password. It signs the account out everywhere, and ends its links."""
     services.accounts.set_password(workspace, name, password)
 
 
+@on_workspace
 def set_role(workspace: Workspace, name: str, role: Role) -> None:
     """Change an account's role. It holds at once, also where the account is signed in."""
     services.accounts.set_role(workspace, name, role)
 
 
+@on_workspace
 def remove_account(workspace: Workspace, name: str) -> None:
     """Remove an account. Its decisions stay."""
     services.accounts.remove_curator(workspace, name)

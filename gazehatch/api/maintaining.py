@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazehatch.api.arguments import PathLike, Progress, as_path, no_progress, optional_path
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.maintenance import Problem, Report, Restored
 from gazehatch.curator.services.workspaces import Workspace
@@ -29,11 +30,13 @@ class TakenOver:
     """Where that one should have been. Withdraw again anyone who withdrew there since the copy."""
 
 
+@on_workspace
 def check(workspace: Workspace, *, on_progress: Progress = no_progress) -> Report:
     """Verify the database, the files and their checksums against each other. All is well if `problems` is empty."""
     return services.maintenance.check(workspace, on_progress)
 
 
+@on_workspace
 def repair(
     workspace: Workspace,
     *,
@@ -58,6 +61,7 @@ def repair(
     return Repaired(done.recovered_clips, done.deleted_files, done.sessions_to_process, discarded, report)
 
 
+@on_workspace
 def backup(workspace: Workspace, folder: PathLike, *, on_progress: Progress = no_progress) -> list[Problem]:
     """Copy the database and the files as of one moment to a new folder. Returns the files that are damaged."""
     return services.maintenance.back_up(workspace, as_path(folder), on_progress)
@@ -80,6 +84,7 @@ def restore(
     )
 
 
+@on_workspace
 def take_over(workspace: Workspace, *, original: PathLike | None = None, files_lost: bool = False) -> TakenOver:
     """Put this copy in charge of its original's storage, release copies, backups and repositories.
 
@@ -89,6 +94,7 @@ def take_over(workspace: Workspace, *, original: PathLike | None = None, files_l
     return TakenOver(news.primary.root if news.primary else None, news.missing)
 
 
+@on_workspace
 def move(
     workspace: Workspace,
     *,

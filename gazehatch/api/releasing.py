@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gazehatch.api.arguments import PathLike, Progress, as_path, no_progress, optional_path
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.releases import ReleaseRecord, Verification
 from gazehatch.curator.services.workspaces import Workspace
@@ -30,6 +31,7 @@ class ReleaseChanges:
     """A row for each who differs."""
 
 
+@on_workspace
 def release(
     workspace: Workspace,
     version: str,
@@ -51,6 +53,7 @@ def release(
     return built
 
 
+@on_workspace
 def preview_release(
     workspace: Workspace, version: str, *, study: str | None = None, **settings: object
 ) -> ReleasePreview:
@@ -61,11 +64,13 @@ def preview_release(
     return ReleasePreview(found["splits"], found["excluded"], found["notes"])
 
 
+@on_workspace
 def list_releases(workspace: Workspace, *, study: str | None = None) -> list[dict[str, Any]]:
     """Every release, with whether it is retired and where it is published."""
     return services.releases.listing(workspace, services.studies.find(workspace, study).id if study else None)
 
 
+@on_workspace
 def verify_release(
     workspace: Workspace, version: str, *, folder: PathLike | None = None, study: str | None = None
 ) -> Verification:
@@ -73,6 +78,7 @@ def verify_release(
     return services.releases.verify(workspace, services.releases.find(workspace, version, study), optional_path(folder))
 
 
+@on_workspace
 def compare_releases(workspace: Workspace, old: str, new: str, *, study: str | None = None) -> ReleaseChanges:
     """Who and what was added, removed or relabelled between two versions."""
     newer = services.releases.find(workspace, new, study)
@@ -80,12 +86,14 @@ def compare_releases(workspace: Workspace, old: str, new: str, *, study: str | N
     return ReleaseChanges(*services.releases.compare(workspace, older.id, newer.id))
 
 
+@on_workspace
 def copy_release(workspace: Workspace, version: str, output: PathLike, *, study: str | None = None) -> Path:
     """Copy an existing release to a new or empty folder, which is returned."""
     services.exports.copy_release(workspace, services.releases.find(workspace, version, study).id, as_path(output))
     return as_path(output).resolve()
 
 
+@on_workspace
 def reissue_release(
     workspace: Workspace, retired: str, version: str, *, output: PathLike | None = None, study: str | None = None
 ) -> ReleaseRecord:
@@ -96,6 +104,7 @@ def reissue_release(
     return built
 
 
+@on_workspace
 def export_labels(workspace: Workspace, version: str, output: PathLike, *, study: str | None = None) -> Path:
     """Write a release's usable frames as CSV, without their images. Returns the file."""
     path = as_path(output).resolve()
@@ -103,12 +112,14 @@ def export_labels(workspace: Workspace, version: str, output: PathLike, *, study
     return path
 
 
+@on_workspace
 def export_session(workspace: Workspace, session: str, output: PathLike) -> Path:
     """Write a session's raw clips, logs and screens to a folder that `import_recordings` takes. It holds a face."""
     services.exports.export_session(workspace, session, as_path(output))
     return as_path(output).resolve()
 
 
+@on_workspace
 def publish(workspace: Workspace, version: str, repo_id: str, *, study: str | None = None) -> str:
     """Put a release on the Hugging Face Hub, and return its address."""
     url = services.publishing.publish_release(workspace, services.releases.find(workspace, version, study).id, repo_id)

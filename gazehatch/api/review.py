@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.review import Effect
 from gazehatch.curator.services.workspaces import Workspace
@@ -26,11 +27,12 @@ __all__ = [
 ]
 
 
+@on_workspace
 def reject(
     workspace: Workspace,
     rows: Any = None,
-    *,
     note: str = "",
+    *,
     flag: str | None = None,
     by: str | None = None,
     overrule: bool = False,
@@ -52,11 +54,12 @@ def reject(
     return _decide(workspace, "reject", rows, note, flag, by, overrule, skip_unknown, subjects, clip, frames, study)
 
 
+@on_workspace
 def accept(
     workspace: Workspace,
     rows: Any = None,
-    *,
     note: str = "",
+    *,
     flag: str | None = None,
     by: str | None = None,
     overrule: bool = False,
@@ -70,11 +73,13 @@ def accept(
     return _decide(workspace, "accept", rows, note, flag, by, overrule, skip_unknown, subjects, clip, frames, study)
 
 
+@on_workspace
 def undo(workspace: Workspace, decision: Effect | int | Iterable[Effect | int], *, by: str | None = None) -> Effect:
     """Take back what `reject` or `accept` returned, or decisions by their IDs in `decision_log`."""
     return services.review.undo(workspace, _decision_ids(decision), by=by or getpass.getuser())
 
 
+@on_workspace
 def review_queue(
     workspace: Workspace, *, view: str = "all", search: str = "", flag: str | None = None, study: str | None = None
 ) -> list[dict[str, Any]]:
@@ -88,27 +93,32 @@ def review_queue(
     return services.listings.session_rows(workspace, queue)
 
 
+@on_workspace
 def decision_log(workspace: Workspace, *, study: str | None = None) -> list[dict[str, Any]]:
     """Every decision, oldest first, with who made it and when, and whether it was undone or overruled."""
     return services.decision_log.decision_rows(workspace, services.review.study_id(workspace, study))
 
 
+@on_workspace
 def decided_frames(workspace: Workspace, decision: Effect | int) -> list[dict[str, Any]]:
     """The ranges of frames that a decision is on, as rows that `reject` and `accept` take."""
     return [row for each in _decision_ids(decision) for row in services.decision_log.decided_ranges(workspace, each)]
 
 
+@on_workspace
 def thresholds(workspace: Workspace, *, study: str | None = None) -> list[dict[str, Any]]:
     """The thresholds in force, each with its `name`, `value` and `meaning`."""
     return services.thresholds.listed(workspace, services.review.study_id(workspace, study))
 
 
+@on_workspace
 def preview_thresholds(workspace: Workspace, *, study: str | None = None, **changes: Any) -> list[dict[str, Any]]:
     """How many `frames` of each kind would be `gained` and `lost` by a change, such as `blink_openness=0.6`."""
     study_id = services.review.study_id(workspace, study)
     return services.thresholds.count_and_apply(workspace, study_id, changes, applies=False)
 
 
+@on_workspace
 def set_thresholds(workspace: Workspace, *, study: str | None = None, **changes: Any) -> list[dict[str, Any]]:
     """Change thresholds, and return what that moved as `preview_thresholds` does. No existing release changes."""
     study_id = services.review.study_id(workspace, study)

@@ -45,6 +45,12 @@ def test_replacing_appending_listing_and_removing(simulated_study, scored, caplo
     with pytest.raises(gh.GazehatchError, match="same columns"):
         gh.add_columns(simulated_study, "model", {"frame_id": first, "other": [1, 2]}, append=True)
 
+    gh.add_columns(simulated_study, "was", {"frame_id": first, "wrong": [True, False]})
+    for name, values in (("was", {"wrong": [0.1, 0.9]}), ("model", {"error": ["1", "2"]})):
+        with pytest.raises(gh.GazehatchError, match=r"holds .*, and this table has"):
+            gh.add_columns(simulated_study, name, {"frame_id": first, **values}, append=True)
+    gh.remove_columns(simulated_study, "was")
+
     gh.add_columns(simulated_study, "model", {"frame_id": first, "error": [1.0, 2.0]})
     assert errors(simulated_study).dropna().to_dict() == dict(zip(first, [1, 2], strict=True))
     assert "4 sessions lost its values" in caplog.text
@@ -151,12 +157,6 @@ def test_new_values_make_new_shards(simulated_study, scored, tmp_path):
     gh.add_columns(simulated_study, "model", scored[["frame_id"]].assign(error=-1.0))
     gh.release(simulated_study, "1.0.1", output=tmp_path / "new", **settings)
     assert set(released(tmp_path / "new", "labels").model_error) == {-1}
-
-
-def test_the_card_counts_a_long_list_of_frames(simulated_study, everything, tmp_path):
-    ids = everything.frame_id[everything.usable][::4]
-    assert gh.release(simulated_study, "1.0.0", output=tmp_path / "a", where={"frame_id": ids}).frames == len(ids)
-    assert f"one of the {len(ids)} values in `release.json`" in (tmp_path / "a/README.md").read_text()
 
 
 def test_columns_and_checks_move_to_postgresql_and_work_there(simulated_study, scored, database_url):

@@ -7,15 +7,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 from PIL import Image
-from sqlalchemy import update
+from sqlalchemy import delete, update
 
 import gazehatch as gh
 from gazehatch.curator.curation.judged import judged_frames, load_sessions
 from gazehatch.curator.pipeline.reading import read_images
+from gazehatch.curator.privacy.identity import IMPORTED
 from gazehatch.curator.query import filtering, loading
 from gazehatch.curator.query.contact_sheet import IRIS, TARGET
 from gazehatch.schemas.tables.recordings import RecordingSession
-from gazehatch.schemas.tables.studies import Participant
+from gazehatch.schemas.tables.studies import Identity, Participant
 
 field = pc.field
 
@@ -81,6 +82,10 @@ def test_a_filter_picks_what_the_same_filter_picks_from_the_whole_table(simulate
         ({"frame_id": frames.frame_id[::9], "blink": False}, (frames.index % 9 == 0) & ~frames.blink),
         ({"frame_id": ["", "nothing"]}, frames.frame < 0),
         ({"frame": []}, frames.frame < 0),
+        *(({"model_error": each}, frames.model_error.isna()) for each in (np.nan, [pd.NA], pa.scalar(None))),
+        *(({"frame": each}, frames.frame == 3) for each in (np.array(3), np.int8(3), pa.scalar(3), pd.Index([3]), {3})),
+        (field("frame_id").isin([]), frames.frame < 0),
+        (field("frame_id").isin(frames.frame_id[:2].astype("category")), frames.index < 2),
     ):
         assert ids(simulated_study, where=where) == frames.frame_id[wanted].tolist(), where
 
@@ -146,6 +151,12 @@ def test_streaming_holds_up_no_withdrawal_and_then_gives_none_of_the_persons_fra
         ({"where": field("distance_mm")}, "does not fit"),
         ({"where": "usable"}, "is an expression"),
         ({"where": {"distance_mm": "<5"}}, "a range such as"),
+        ({"where": {"area_width_px": "<500"}}, "a range such as"),
+        ({"where": {"distance_mm": (200, 900)}}, '"200..900" for a range'),
+        ({"where": {"distance_mm": "900..200"}}, "lower end first"),
+        ({"where": {"task": "0..3"}}, "is text"),
+        ({"where": {"device": b"phone"}}, "not bytes"),
+        ({"where": {"frame_id": pd.DataFrame({"frame_id": ["a"]})}}, "one column of a table"),
         ({"where": {"usable": "maybe"}}, "true or false"),
         ({"where": {"target_mm": 1}}, "several values"),
         ({"where": field("left_eye").is_null()}, "by an image"),
@@ -187,3 +198,38 @@ def test_a_sheet_is_the_same_from_arrow_pandas_and_ids_and_has_its_marks(simulat
         gh.show(scored[:3])
     with pytest.raises(gh.GazehatchError, match="No processed frame has the ID c1-000001"):
         gh.show(["c1-000001"], workspace=simulated_study)
+
+
+def test_a_sheet_of_ids_has_the_studys_flags_and_the_added_columns(simulated_study, scored):
+    gh.add_check(simulated_study, lambda frames: frames["frame"] > 45, name="late")
+    rows = gh.frames(simulated_study, where={"late": True}, images=True, limit=3)
+    by_id = gh.show(rows["frame_id"], workspace=simulated_study)
+    assert by_id.tobytes() == gh.show(rows).tobytes() != gh.show(rows.drop_columns("late")).tobytes()
+
+
+def test_reject_and_show_take_the_same_rows(simulated_study, everything):
+    table = everything[everything.usable][:1]
+    (one,), keyed, arrow = table.frame_id, table.set_index("frame_id"), pa.table(table[["frame_id", "frame"]])
+    sheet = gh.show([one], workspace=simulated_study, captions=[]).tobytes()
+    for rows in (
+        *(one, {one}, table, table.frame_id, table.iloc[0], table.astype({"frame_id": "category"})),
+        *(keyed, keyed.index, keyed.blend, table.set_index(["participant", "frame_id"])[["blend"]]),
+        *(arrow, arrow.to_batches(), arrow.to_pylist(), list(arrow["frame_id"])),
+    ):
+        assert gh.show(rows, workspace=simulated_study, captions=[]).tobytes() == sheet
+        decision = gh.reject(simulated_study, rows)
+        assert ids(simulated_study, where={"rejected": True}) == [one]
+        gh.undo(simulated_study, decision)
+    for mask in (keyed.blend > 5, keyed[["blend"]] > 5):
+        with pytest.raises(gh.GazehatchError, match="is a mask"):
+            gh.reject(simulated_study, mask)
+
+
+def test_ids_that_read_as_the_same_number_are_two_people(simulated_study, everything):
+    people = everything.participant.unique()
+    with simulated_study.writing() as db:
+        db.execute(delete(Identity))
+        for person, given in zip(people, ("1.1", "1.10", "7"), strict=False):
+            db.add(Identity(study_id=1, participant_id=person, kind=IMPORTED, value=given))
+    for wanted, found in (("1.1", {"1.1"}), (7, {"7"}), ("1..2", {"1.1", "1.10"})):
+        assert {*gh.frames(simulated_study, where={"participant": wanted})["participant"].to_pylist()} == found

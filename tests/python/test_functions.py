@@ -81,6 +81,20 @@ def test_every_function_is_typed_and_documented():
             assert typing.get_type_hints(found).keys() == {*inspect.signature(found).parameters, "return"}, name
 
 
+def test_a_folder_will_do_for_a_workspace_and_is_never_created(simulated_study, tmp_path):
+    folder = simulated_study.root
+    (rows,) = gh.iter_frames(str(folder), "simulated", {"usable": True}, ["frame_id"])
+    decision = gh.reject(folder, rows[:2], "a note")
+    assert len(gh.frames(workspace=folder, where={"usable": True})) == len(rows) - 2
+    assert gh.undo(folder, decision) and gh.show(rows[:1], workspace=folder).width > 300
+    for name in set(dir(gh)) - {"create_app"}:
+        found = getattr(gh, name)
+        if inspect.isfunction(found) and next(iter(inspect.signature(found).parameters), "") == "workspace":
+            with pytest.raises(gh.GazehatchError, match="no workspace at"):
+                found(tmp_path / "mistyped")
+    assert not (tmp_path / "mistyped").exists()
+
+
 def test_importing_and_listing_load_nothing():
     script = "import sys, gazehatch; assert 'frames' in dir(gazehatch); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True, text=True).stdout.split()

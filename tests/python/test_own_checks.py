@@ -94,6 +94,15 @@ def test_a_check_follows_the_added_columns_that_it_reads(simulated_study, scored
     assert not table(simulated_study).usable.any()
 
 
+def test_a_function_that_can_no_longer_run_stops_no_other_work(simulated_study, scored, caplog):
+    gh.add_check(simulated_study, lambda frames: frames["model_error"] > 9, name="wrong_label")
+    gh.remove_columns(simulated_study, "model")
+    assert gh.add_columns(simulated_study, "other", scored[["frame_id", "frame"]]).frames == len(scored)
+    assert reprocess(simulated_study, scored.session[0]).sessions == 1
+    assert "wrong_label was not run: There is no column 'model_error'" in caplog.text
+    assert not table(simulated_study).usable.any()
+
+
 def test_a_faulty_function_is_named_and_replaces_nothing(simulated_study):
     gh.add_check(simulated_study, left_edge)
     before = table(simulated_study)

@@ -58,6 +58,21 @@ def test_it_makes_a_new_release_with_the_same_people_splits_and_labels(old, old_
     old("check")
 
 
+def test_it_can_be_curated_from_python_before_it_is_processed_again(old_root):
+    with Workspace(old_root) as workspace:
+        rows = api.frames(workspace, where={"usable": True}, images=True, sort_by="distance_mm", limit=3)
+        ids = rows["frame_id"].to_pylist()
+        api.add_columns(workspace, "model", {"frame_id": ids, "error": [3.0, 2.0, 1.0]})
+        assert api.add_check(workspace, lambda frames: frames["model_error"] > 2.5, name="far_off").frames == 1
+        api.reject(workspace, ids[1:2], overrule=True)
+        assert api.show(ids, workspace=workspace).height > 100
+        query = {"sort_by": "model_error", "descending": True, "limit": 3}
+        wanted = rows.select(["frame_id", "frame", "session"]).to_pydict() | {"usable": [False, False, True]}
+        assert api.frames(workspace, columns=wanted, **query).to_pydict() == wanted
+        assert api.process(workspace).sessions
+        assert api.frames(workspace, columns=wanted, **query).to_pydict() == wanted
+
+
 def test_its_people_can_withdraw_and_it_can_be_backed_up(old, gazehatch, old_root, expected, tmp_path):
     old("backup", tmp_path / "backup")
     assert "Retired 1.0.0, 1.0.1" in old("withdraw", "sim-3", "--yes").out

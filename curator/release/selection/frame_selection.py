@@ -1,11 +1,13 @@
 """What a release asks of single frames: the part of its filter that is on their columns, and the columns to add."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.added_columns import ColumnSets, holding, with_added
@@ -24,6 +26,10 @@ from gazehatch.curator.release.shards import Rows, typed_table
 from gazehatch.schemas.columns.column import names
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.release import ReleaseSettings
+from gazehatch.schemas.tables.recordings import RecordingSession
+
+QUOTED_FRAME_ID = re.compile(r'"c[0-9a-f]{12}(-\d*)?"')
+"""Or its clip's part alone."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +46,24 @@ class FrameSelection:
     frame_names: list[str]
     """The columns that a filter can name."""
 
-    def apply(
-        self, frames: pa.Table, added: Mapping[str, pa.Array], attributes: Mapping[str, object]
-    ) -> tuple[pa.Table, np.ndarray]:
-        """One session's frames with the added columns that are released, and a mask of those that pass the filter.
-
-        The others count as rejected from here on, which keeps them out of every configuration.
-        """
-        readable = with_added(frames, (column for columns in self.sets.values() for column in columns), added)
+    def passing(self, judged: pa.Table, added: Mapping[str, pa.Array], attributes: Mapping[str, object]) -> np.ndarray:
+        """A mask of one session's frames, before they are anonymised, so that it picks what `frames` does."""
+        readable = with_added(judged, (column for columns in self.sets.values() for column in columns), added)
         columns = dict(zip(readable.column_names, readable.columns, strict=True))
         for field in self.traits:
-            columns[field.name] = pa.repeat(pa.scalar(attributes.get(field.name), field.type), len(frames))
-        kept = np.zeros(len(frames), bool)
-        kept[passing_rows(columns, len(frames), self.conditions)] = True
-        columns |= {"usable": pc.and_(frames["usable"], kept), "rejected": pc.or_(frames["rejected"], ~kept)}
-        schema = readable.select(list(dict.fromkeys([*frames.column_names, *names(self.extra)]))).schema
-        return pa.table([columns[name] for name in schema.names], schema=schema), kept
+            columns[field.name] = pa.repeat(pa.scalar(attributes.get(field.name), field.type), len(judged))
+        kept = np.zeros(len(judged), bool)
+        kept[passing_rows(columns, len(judged), self.conditions)] = True
+        return kept
+
+    def apply(self, frames: pa.Table, added: Mapping[str, pa.Array], kept: np.ndarray) -> pa.Table:
+        """One session's frames with the added columns that are released.
+
+        Those that are not `kept` count as rejected from here on, which keeps them out of every configuration.
+        """
+        frames = with_added(frames, (column for column in self.extra if column.name not in frames.column_names), added)
+        verdicts = {"usable": pc.and_(frames["usable"], kept), "rejected": pc.or_(frames["rejected"], ~kept)}
+        return pa.table([verdicts.get(name, frames[name]) for name in frames.column_names], schema=frames.schema)
 
     def extended(self, configuration: Configuration, sessions: list[SessionFrames]) -> tuple[Columns, Iterable[Rows]]:
         """A configuration's columns and one person's rows. It gets the extra columns if its rows are frames."""
@@ -87,16 +95,34 @@ def select_frames(db: Session, study_id: int, settings: ReleaseSettings) -> Fram
     conditions = [from_values(pa.field(name, of_frames[name]), settings.where[name]) for name in by_frame]
     traits: list[pa.Field] = []
     if settings.expression:
-        conditions.append(from_expression(settings.predicate, catalogue.filterable))
+        conditions.append(from_expression(settings.predicate, catalogue.schema))
         _refuse_naming_people(conditions[-1].columns)
-        traits = [catalogue.filterable.field(name) for name in conditions[-1].columns - of_frames.keys()]
+        traits = [catalogue.schema.field(name) for name in conditions[-1].columns - of_frames.keys()]
         if odd := [each.name for each in traits if each.name == "study" or each.type == pa.binary()]:
             raise BadInput(f"A release cannot be filtered by {odd[0]}.")
+    if any("clip" in each.columns for each in conditions) and _has_imports(db, study_id):
+        raise BadInput(
+            "Imported frames cannot be filtered by 'clip': the card would show a file's name, which may be a person's. "
+            "Reject the clips that should stay out."
+        )
     flags = [check.column for check in own_checks(db, study_id).values()]
     extra = (*flags, *_asked_for(catalogue, settings.added_columns))
     needed = {*names(extra), *(name for condition in conditions for name in condition.columns)}
     rest = {name: values for name, values in settings.where.items() if name not in by_frame}
     return FrameSelection(rest, conditions, pa.schema(traits), holding(catalogue.sets, needed), extra, [*of_frames])
+
+
+def as_recorded(settings: ReleaseSettings) -> ReleaseSettings:
+    """Without the filter's frame IDs, which would outlive a withdrawal and list frames that were never released."""
+    where = dict(settings.where)
+    if "frame_id" in where:
+        where["frame_id"] = [f"in a list of {len(set(where['frame_id'])):,}"]
+    return settings.model_copy(update={"where": where, "expression": QUOTED_FRAME_ID.sub("ID", settings.expression)})
+
+
+def _has_imports(db: Session, study_id: int) -> bool:
+    imported = exists().where(RecordingSession.study_id == study_id, RecordingSession.import_sha256.is_not(None))
+    return bool(db.scalar(select(imported)))
 
 
 def _refuse_naming_people(wanted: Iterable[str]) -> None:

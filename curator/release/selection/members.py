@@ -19,6 +19,7 @@ from gazehatch.curator.pipeline.on_request import StageRunner
 from gazehatch.curator.privacy.disclosure import (
     agreed_to,
     anonymised,
+    as_text,
     released_answers,
     released_conditions,
     released_device,
@@ -98,14 +99,16 @@ def contribute(
     for record in records:
         session = stored[record.processed.session]
         hashes = {name: screen.sha256 for name, screen in session.screens.items()}
-        frames = anonymised(judged_frames(workspace.files, record), record.processed, hashes)
+        judged = judged_frames(workspace.files, record)
+        frames = anonymised(judged, record.processed, hashes)
         released = _describe(frames, record, session, protocol, settings, found.withheld)
-        attributes = attributes_of(released, answers)
-        found.attributes.update(attributes)
+        found.attributes.update(attributes_of(released, answers))
+        attributes = _as_in_workspace(released, record, session, person)
         if not passes(attributes, selection.of_sessions):
             found.left_out[FILTERED] += len(frames)
             continue
-        frames, kept = selection.apply(frames, added[session.id], attributes)
+        kept = selection.passing(judged, added[session.id], attributes)
+        frames = selection.apply(frames, added[session.id], kept)
         released.row["frames"] = pc.sum(frames["usable"]).as_py()
         found.left_out += Counter({FILTERED: int((~kept).sum())})
         found.left_out.update(losses := count_losses(frames if kept.all() else frames.filter(kept)))
@@ -165,6 +168,19 @@ def _describe(
         decisions=released_decisions(record.decisions),
         pipeline_version=session.processed_version,
     )
+
+
+def _as_in_workspace(
+    released: ReleasedSession, record: SessionRecord, session: RecordingSession, person: Participant
+) -> dict[str, object]:
+    """A session's attributes with the text that a release withholds, which a filter must not take for null."""
+    conditions, answers = (
+        {name: as_text(value) for name, value in each.items() if value is not None}
+        for each in (session.conditions, person.answers)
+    )
+    device = record.processed.setup and record.processed.setup.device
+    row = released.row | {"device": device and as_text(device)}
+    return attributes_of(released.model_copy(update={"conditions": conditions, "row": row}), answers)
 
 
 def _screen_sources(frames: pa.Table, screens: dict[str, ScreenRef]) -> Counter[str]:

@@ -24,7 +24,7 @@ from gazehatch.curator.release.auditing import refuse_unfit_release
 from gazehatch.curator.release.catalogue import members_of
 from gazehatch.curator.release.selection.contents import Contents
 from gazehatch.curator.release.selection.faces import face_notes, refuse_faceless, withheld_faces
-from gazehatch.curator.release.selection.frame_selection import select_frames
+from gazehatch.curator.release.selection.frame_selection import as_recorded, select_frames
 from gazehatch.curator.release.selection.members import FILTERED, NO_CONSENT, Contribution, contribute
 from gazehatch.curator.release.selection.probe import RowProbe
 from gazehatch.curator.release.selection.splits import split_members
@@ -112,7 +112,7 @@ def select_members(
             f"The card's datasheet lacks: {', '.join(unanswered)}. Fill in [dataset] with `gazehatch study update`."
         )
     recipe = ReleaseConfig(
-        settings=settings,
+        settings=as_recorded(settings),
         pipeline_version=pipeline_version(),
         protocol=protocol,
         left_out=left_out,
