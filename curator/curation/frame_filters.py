@@ -17,6 +17,7 @@ from gazehatch.schemas.filters import NULL
 
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 ROW = "__row"
+ALL_COLUMNS = "`gazehatch.frames(workspace, limit=0)` has them all."
 RANGE = re.compile(r"-?\d[\d.]*\.\.(-?[\d.]+)?|\.\.-?\d[\d.]*")
 
 
@@ -26,10 +27,10 @@ class Condition(NamedTuple):
     """Those that it reads."""
 
 
-def known_column(name: str, known: Iterable[str]) -> str:
+def known_column(name: str, known: Iterable[str], otherwise: str = ALL_COLUMNS) -> str:
     if name not in (names := list(known)):
         near = difflib.get_close_matches(str(name), names)
-        hint = f"Did you mean {' or '.join(near)}?" if near else "`gazehatch.frames(workspace, limit=0)` has them all."
+        hint = f"Did you mean {' or '.join(near)}?" if near else otherwise
         raise BadInput(f"There is no column {name!r}. {hint}")
     return name
 

@@ -26,6 +26,7 @@ from gazehatch.schemas.tables.recordings import Clip, RecordingSession, Still
 from gazehatch.schemas.tables.releases import Release, ReleaseFile, ReleaseMember
 from gazehatch.schemas.tables.review import StudyTotals
 from gazehatch.schemas.tables.studies import Participant
+from gazehatch.schemas.tables.workspace import Run
 
 
 def erase_participants(
@@ -121,6 +122,9 @@ def _delete_rows(workspace: Workspace, db: Session, person: Participant) -> None
     stills = select(Still.sha256).join(Clip).join(Clip.session).filter_by(participant_id=person.id)
     for sha256 in set(db.scalars(stills)):
         db.merge(WithdrawnMedia(mark=media_mark(sha256)))
+    # An import's run begins before its session exists, so it does not cascade.
+    sessions = select(RecordingSession.id).filter_by(participant_id=person.id)
+    db.execute(delete(Run).where(Run.subject.in_(sessions), Run.state != "running"))
     db.execute(delete(StudyTotals).filter_by(study_id=person.study_id))
     db.execute(delete(Participant).filter_by(id=person.id))
 

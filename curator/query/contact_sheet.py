@@ -50,7 +50,9 @@ def _added(schema: pa.Schema) -> list[pa.Field]:
 
 def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays: bool) -> Image.Image:
     """A mark or a caption whose columns the table lacks is left out."""
-    captions = [known_column(name, table.column_names) for name in captions]
+    captions = [
+        known_column(name, table.column_names, "Add it to the rows, or give `workspace=`.") for name in captions
+    ]
     per_row = max(min(per_row, len(table)), 1)
     width, height = 2 * EYE_PX[0] + SCREEN_PX + 2 * GAP_PX, EYE_PX[1] + LINE_PX * (2 + len(captions)) + GAP_PX
     size = per_row * width + GAP_PX, max(math.ceil(len(table) / per_row), 1) * height + GAP_PX

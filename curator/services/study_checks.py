@@ -30,10 +30,12 @@ from gazehatch.curator.storage.studies import find_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput, Conflict, NotFound
 from gazehatch.schemas.protocol import Thresholds
-from gazehatch.schemas.tables.columns import StudyCheck, StudyCheckFlags
+from gazehatch.schemas.tables.columns import AddedValues, StudyCheck, StudyCheckFlags
 from gazehatch.schemas.tables.recordings import RecordingSession
 from gazehatch.schemas.tables.studies import Study
 from gazehatch.schemas.tables.summaries import SessionSummary
+
+READABLE = "A check reads measurements, labels, flags and added columns, but no verdict and no value of the session."
 
 _AT_HAND: dict[str, Check[Any]] = {}
 """The checks that this process registered, by token."""
@@ -62,7 +64,9 @@ class _CheckedFrames(Frames):
         self._thresholds = thresholds
 
     def __missing__(self, name: str) -> np.ndarray:
-        if known_column(name, [*self.table.column_names, *CHECKS]) not in CHECKS:
+        if known_column(name, [*self.table.column_names, *CHECKS], READABLE) not in CHECKS:
+            if self.table[name].type == pa.bool_():
+                return self.setdefault(name, self.table[name].fill_null(False).to_numpy().copy())
             return super().__missing__(name)
         flagged = flag_frames(self.table, self._thresholds)
         self.update({flag: flagged[flag] for flag in CHECKS})
@@ -99,7 +103,7 @@ def run_those_at_hand(workspace: Workspace) -> None:
     """
     with workspace.reading() as db:
         rows = db.scalars(select(StudyCheck).where(StudyCheck.token.in_(_AT_HAND))).all()
-        due = {row.token: _unchecked(db, row) for row in rows}
+        due = {row.token: _runnable(db, row) for row in rows}
     for token, session_ids in due.items():
         reads: set[str] = set()
         try:
@@ -175,6 +179,13 @@ def _unchecked(db: Session, check: StudyCheck) -> list[str]:
     )
     results = db.scalars(select(RecordingSession.processed).filter_by(study_id=check.study_id))
     return [each.session for each in results if each and seen.get(each.session) != each.folder]
+
+
+def _runnable(db: Session, check: StudyCheck) -> list[str]:
+    """A new session waits for the added columns that the check reads, since on nulls it would pass unseen."""
+    seen = set(db.scalars(select(StudyCheckFlags.session_id).filter_by(check_id=check.id)))
+    filled = [set(db.scalars(select(AddedValues.session_id).filter_by(set_name=name))) for name in check.reads]
+    return [each for each in _unchecked(db, check) if each in seen or all(each in holders for holders in filled)]
 
 
 def _run(

@@ -4,9 +4,9 @@ import getpass
 import operator
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
+from gazehatch.api.arguments import as_path
 from gazehatch.api.opening import on_workspace
 from gazehatch.curator import services
 from gazehatch.curator.services.review import Effect
@@ -44,7 +44,7 @@ def reject(
 ) -> Effect:
     """Take frames out of the next release, as one decision that `undo` takes back. With `flag`, raise that flag.
 
-    `rows` is a pandas or Arrow table with `frame_id`, a list of those IDs or of tables, or the `Path` of a file. A
+    `rows` is a pandas or Arrow table with `frame_id`, a list of those IDs or of tables, or the path of a file. A
     table may instead have `session`, `clip`, `first_frame` and `last_frame`. A frame that the workspace lacks is an
     error, unless `skip_unknown` is set.
 
@@ -148,7 +148,8 @@ def _decide(
     if names or any(part) or study:
         raise BadInput("`rows` names the frames, so give no `subjects`, `clip`, `frames` or `study` with it.")
     lists = services.frame_lists
-    listed = lists.from_file(Path(rows)) if isinstance(rows, os.PathLike) else lists.from_rows(rows)
+    is_file = isinstance(rows, os.PathLike) or (isinstance(rows, str) and "." in rows)  # No ID has a dot.
+    listed = lists.from_file(as_path(rows)) if is_file else lists.from_rows(rows)
     return services.review.decide_on_frames(workspace, listed, verdict, flag, skip_unknown=skip_unknown, **options)
 
 

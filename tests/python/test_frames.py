@@ -207,7 +207,7 @@ def test_a_sheet_of_ids_has_the_studys_flags_and_the_added_columns(simulated_stu
     assert by_id.tobytes() == gh.show(rows).tobytes() != gh.show(rows.drop_columns("late")).tobytes()
 
 
-def test_reject_and_show_take_the_same_rows(simulated_study, everything):
+def test_reject_and_show_take_the_same_rows(simulated_study, everything, tmp_path):
     table = everything[everything.usable][:1]
     (one,), keyed, arrow = table.frame_id, table.set_index("frame_id"), pa.table(table[["frame_id", "frame"]])
     sheet = gh.show([one], workspace=simulated_study, captions=[]).tobytes()
@@ -220,6 +220,9 @@ def test_reject_and_show_take_the_same_rows(simulated_study, everything):
         decision = gh.reject(simulated_study, rows)
         assert ids(simulated_study, where={"rejected": True}) == [one]
         gh.undo(simulated_study, decision)
+    table.to_csv(tmp_path / "rows.csv")
+    gh.reject(simulated_study, str(tmp_path / "rows.csv"))
+    assert ids(simulated_study, where={"rejected": True}) == [one]
     for mask in (keyed.blend > 5, keyed[["blend"]] > 5):
         with pytest.raises(gh.GazehatchError, match="is a mask"):
             gh.reject(simulated_study, mask)

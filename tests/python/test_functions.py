@@ -165,3 +165,9 @@ def test_maintaining_a_workspace(simulated_study, tmp_path):
         assert len(gh.move(restored, storage_url=str(tmp_path / "files"))) == 1
     with gh.Workspace(tmp_path / "new") as moved:
         assert len(gh.frames(moved)) == len(gh.frames(simulated_study))
+
+
+def test_a_withdrawal_leaves_no_id_of_an_imported_session(workspace, simulated_recording):
+    (imported,) = gh.import_recordings(workspace, simulated_recording)
+    gh.withdraw(workspace, imported.participant)
+    assert not any(imported.session.encode() in each.read_bytes() for each in workspace.root.glob("gazehatch.sqlite*"))

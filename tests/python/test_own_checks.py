@@ -4,10 +4,11 @@ import sys
 
 import pyarrow.parquet as pq
 import pytest
-from sqlalchemy import update
+from sqlalchemy import delete, update
 
 import gazehatch as gh
 from gazehatch.curator.services import study_checks
+from gazehatch.schemas.tables.columns import AddedValues, StudyCheckFlags
 from gazehatch.schemas.tables.recordings import RecordingSession
 
 
@@ -94,6 +95,26 @@ def test_a_check_follows_the_added_columns_that_it_reads(simulated_study, scored
     assert not table(simulated_study).usable.any()
 
 
+def test_a_new_session_is_held_until_it_has_the_columns_that_the_check_reads(simulated_study, scored):
+    gh.add_check(simulated_study, lambda frames: frames["model_error"] > 9, name="wrong_label")
+    checked = table(simulated_study)
+    session = checked.session[checked.usable].iloc[0]
+    with simulated_study.writing() as db:  # As a corrected import leaves it.
+        for rows in (AddedValues, StudyCheckFlags):
+            db.execute(delete(rows).filter_by(session_id=session))
+    gh.process(simulated_study)
+    assert not table(simulated_study).usable[checked.session == session].any()
+    values = scored.loc[scored.session == session, ["frame_id", "model_error"]].rename(columns={"model_error": "error"})
+    gh.add_columns(simulated_study, "model", values, append=True)
+    assert table(simulated_study).usable.equals(checked.usable)
+
+
+def test_an_added_boolean_is_a_flag_as_it_stands(simulated_study, everything):
+    gh.add_columns(simulated_study, "model", {"frame_id": everything.frame_id[:2], "wrong": [False, True]})
+    gh.add_check(simulated_study, lambda frames: frames["model_wrong"], name="wrong")
+    assert table(simulated_study).query("wrong").index.tolist() == [1]
+
+
 def test_a_function_that_can_no_longer_run_stops_no_other_work(simulated_study, scored, caplog):
     gh.add_check(simulated_study, lambda frames: frames["model_error"] > 9, name="wrong_label")
     gh.remove_columns(simulated_study, "model")
@@ -112,6 +133,7 @@ def test_a_faulty_function_is_named_and_replaces_nothing(simulated_study):
         (lambda frames: [True, False], "left_edge", r"shape \(2,\)"),
         (lambda frames: 1 / 0, "left_edge", "raised ZeroDivisionError"),
         (lambda frames: frames["distance"] > 1, "left_edge", "Did you mean distance_mm"),
+        (lambda frames: frames["condition_posture"] == "lying", "left_edge", "no value of the session"),
         (lambda frames: False, None, "cannot name a flag"),
         (lambda frames: False, "blink", "already a check"),
         (lambda frames: False, "usable", "is taken"),
