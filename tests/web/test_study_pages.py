@@ -159,7 +159,7 @@ def test_changes_after_data_make_versions_and_thresholds_show_their_effect(works
     page.click("text=Save protocol")
     says(page, "Saved as version 2")
     late.click("text=Save protocol")
-    expect(late.locator("#problem")).to_contain_text("Someone changed these settings")
+    expect(late.locator("#problem")).to_contain_text('title from "Eye movement study" to "Second thoughts"')
 
     before = api.frames(workspace).to_pandas().usable.sum()
     page.goto("studies/1/thresholds")
