@@ -52,7 +52,8 @@ def video(transfer, pixels="yuv420p10le", tag="hvc1", stated=None):
     file = io.BytesIO()
     ycbcr = stripes(ycbcr_of(light_of(COLOURS), transfer))
     with av.open(file, "w", "mp4") as output:
-        stream = output.add_stream("libx265", 25, {"x265-params": "log-level=none:lossless=1"})
+        # With B-frames on, x265 gives a lone frame an arbitrary decoding time, which MP4 may refuse.
+        stream = output.add_stream("libx265", 25, {"x265-params": "log-level=none:lossless=1:bframes=0"})
         stream.height, stream.width, stream.pix_fmt, stream.codec_tag = *ycbcr.shape[:2], pixels, tag
         context = stream.codec_context
         context.colorspace, context.color_primaries, context.color_trc = BT2020, BT2020, stated or transfer
