@@ -19,7 +19,7 @@ PICTURE = QUARTERS.repeat(32, axis=0).repeat(48, axis=1)
 def encode(images, container="mp4", codec="libx264", pixels="yuv420p", times_ms=None, prepare=None, **options):
     file = io.BytesIO()
     with av.open(file, "w", container, options=options) as output:
-        stream = output.add_stream(codec, 25, {"x265-params": "log-level=none"} if codec == "libx265" else {})
+        stream = output.add_stream(codec, 25, {"x265-params": "log-level=none:bframes=0"} if codec == "libx265" else {})
         stream.height, stream.width, stream.pix_fmt = *images[0].shape[:2], pixels
         if times_ms:
             stream.codec_context.time_base = Fraction(1, 1000)
