@@ -47,11 +47,16 @@ def verdict(undecided: Undecided, accepted: np.ndarray, rejected: np.ndarray) ->
     return losses | {"session_held": failed & ~fails, "usable": good & ~(unlabelled | failed | rejected)}
 
 
+def loss_reasons(checks: Mapping[str, Check[Any]] = CHECKS) -> list[str]:
+    """The columns that say why a frame is not usable. A loss is counted under the first that holds."""
+    return ["rejected", *disqualifying_flags(checks), "unlabelled", "session_held", "session_failed"]
+
+
 def count_losses(frames: pa.Table) -> dict[str, int]:
     """Judged frames that are not usable, each under the first reason that applies. The largest loss comes first."""
     unexplained = ~frames["usable"].to_numpy()
     losses = {}
-    for reason in ("rejected", *disqualifying_flags(checks_in(frames)), "unlabelled", "session_held", "session_failed"):
+    for reason in loss_reasons(checks_in(frames)):
         lost = unexplained & frames[reason].to_numpy()
         losses[reason] = int(np.count_nonzero(lost))
         unexplained &= ~lost

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from gazehatch.curator.curation.added_columns import is_number
 from gazehatch.curator.curation.flags import frame_columns
 from gazehatch.curator.curation.frame_filters import known_column
-from gazehatch.curator.curation.losses import NO_IRIS, disqualifying_flags
+from gazehatch.curator.curation.losses import NO_IRIS, loss_reasons
 from gazehatch.curator.curation.player_images import EYES_AS_SEEN
 from gazehatch.curator.query.catalogue import SESSION_COLUMNS
 from gazehatch.schemas.columns.column import SIDES, names
@@ -31,11 +31,6 @@ MARKED = (
 """What the overlays are drawn from."""
 
 Row = Mapping[str, Any]
-
-
-def reasons() -> list[str]:
-    """The columns that say why a frame is not usable."""
-    return ["rejected", *disqualifying_flags(), "unlabelled", "session_held", "session_failed"]
 
 
 def default_captions(schema: pa.Schema) -> list[str]:
@@ -58,7 +53,7 @@ def draw_sheet(table: pa.Table, captions: Sequence[str], per_row: int, overlays:
     size = per_row * width + GAP_PX, max(math.ceil(len(table) / per_row), 1) * height + GAP_PX
     sheet, font = Image.new("RGB", size, PAPER), ImageFont.load_default(LINE_PX - 3)
     flags = [
-        *reasons(),
+        *loss_reasons(),
         *(each.name for each in _added(table.schema) if each.type == pa.bool_() and each.name not in captions),
     ]
     if not len(table):

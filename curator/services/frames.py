@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from sqlalchemy import select
 
+from gazehatch.curator.curation.losses import loss_reasons
 from gazehatch.curator.curation.player_images import EYES_AS_SEEN
 from gazehatch.curator.curation.study_checks import own_checks
 from gazehatch.curator.privacy.gate import admit
@@ -77,7 +78,7 @@ def contact_sheet(
         if named is None:
             added = arrow_schema(column for columns in catalogue.sets.values() for column in columns)
             named = drawing.default_captions(given.schema) or drawing.default_captions(added)
-        needed = [*EYES_AS_SEEN, "participant", *drawing.MARKED, *drawing.reasons(), *flags, *named]
+        needed = [*EYES_AS_SEEN, "participant", *drawing.MARKED, *loss_reasons(), *flags, *named]
         given = _completed(workspace, catalogue, given, [name for name in needed if name not in given.column_names])
     if len(given) and not set(EYES_AS_SEEN).intersection(given.column_names):
         raise BadInput("The rows have no images. Get them with `images=True`, or give `frame_id` and `workspace=`.")
