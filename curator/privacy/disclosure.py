@@ -95,6 +95,11 @@ def anonymised(frames: pa.Table, processed: ProcessedSession, screen_hashes: Map
     return pa.table(columns, schema=frames.schema).combine_chunks()
 
 
+def stated_as_text(values: dict[str, Any]) -> dict[str, str]:
+    """Conditions or answers as a filter sees them, with nothing withheld."""
+    return {name: as_text(value) for name, value in values.items() if value is not None}
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

@@ -15,7 +15,7 @@ from gazehatch.curator.curation.flags import frame_columns
 from gazehatch.curator.curation.frame_filters import known_column
 from gazehatch.curator.curation.study_checks import own_checks
 from gazehatch.curator.pipeline.stages import image_columns, stored_columns
-from gazehatch.curator.privacy.disclosure import as_text
+from gazehatch.curator.privacy.disclosure import as_text, stated_as_text
 from gazehatch.curator.privacy.identity import IMPORTED
 from gazehatch.schemas.columns.column import Column, arrow_schema, names
 from gazehatch.schemas.columns.images import FACE_PREVIEW
@@ -75,7 +75,7 @@ class Catalogue:
         row: dict[str, Any] = {"participant": about.participant, "session": session.session, "study": about.study}
         row["synthetic"] = session.synthetic
         for prefix, values in ((ANSWER, about.answers), (CONDITION, about.conditions)):
-            texts = {name: as_text(value) for name, value in values.items() if value is not None}
+            texts = stated_as_text(values)
             row |= {as_text(prefix + name): text for name, text in texts.items()}
             row |= {as_text(name): text for name, text in texts.items() if as_text(name) in self.short_names}
         if setup := session.setup:

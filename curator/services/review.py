@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from sqlalchemy import exists
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation import decisions
@@ -14,19 +13,17 @@ from gazehatch.curator.services.effects import Effect as Effect
 from gazehatch.curator.services.effects import count_usable, effect_of
 from gazehatch.curator.services.frame_lists import Columns, decision_parts
 from gazehatch.curator.services.subjects import Subject, find_subject, merged_ranges
-from gazehatch.curator.storage.studies import find_study
+from gazehatch.curator.storage.studies import find_recorded_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.counting import counted
 from gazehatch.schemas.errors import BadInput
 from gazehatch.schemas.tables.decisions import Decision
-from gazehatch.schemas.tables.recordings import RecordingSession
-from gazehatch.schemas.tables.studies import Study
 
 
 def study_id(workspace: Workspace, name: str | None) -> int:
     """The ID of the named study or, given no name, of the only one that has sessions."""
     with workspace.reading() as db:
-        return find_study(db, name, fits=exists().where(RecordingSession.study_id == Study.id)).id
+        return find_recorded_study(db, name).id
 
 
 def find_subjects(

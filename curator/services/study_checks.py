@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from gazehatch.curator.curation.added_columns import column_sets, holding, read_added, with_added
@@ -26,13 +26,12 @@ from gazehatch.curator.curation.tallies import study_totals
 from gazehatch.curator.geometry.screen import without_wrong_centimetres
 from gazehatch.curator.pipeline.reading import read_stored
 from gazehatch.curator.storage.packed_columns import pack
-from gazehatch.curator.storage.studies import find_study
+from gazehatch.curator.storage.studies import find_recorded_study
 from gazehatch.curator.storage.workspace import Workspace
 from gazehatch.schemas.errors import BadInput, Conflict, NotFound
 from gazehatch.schemas.protocol import Thresholds
 from gazehatch.schemas.tables.columns import AddedValues, StudyCheck, StudyCheckFlags
 from gazehatch.schemas.tables.recordings import RecordingSession
-from gazehatch.schemas.tables.studies import Study
 from gazehatch.schemas.tables.summaries import SessionSummary
 
 READABLE = "A check reads measurements, labels, flags and added columns, but no verdict and no value of the session."
@@ -78,7 +77,7 @@ def add(workspace: Workspace, check: Check[Any], study: str | None) -> CheckReco
     from gazehatch.curator.services.column_names import require_free  # Here, to keep releases out of `process`.
 
     with workspace.reading() as db:
-        study_id = _study_id(db, study)
+        study_id = find_recorded_study(db, study).id
         if check.name in CHECKS:
             raise Conflict(f"There is already a check named {check.name!r}. Give yours another name.")
         require_free(db, [check.name], but=db.scalars(select(StudyCheck.name)).all())
@@ -131,7 +130,7 @@ def outdate_readers(db: Session, set_name: str, session_ids: Collection[str] | N
 
 def listing(workspace: Workspace, study: str | None) -> list[CheckRecord]:
     with workspace.reading() as db:
-        study_id = _study_id(db, study)
+        study_id = find_recorded_study(db, study).id
     refresh_summaries(workspace, RecordingSession.study_id == study_id)
     counts = study_totals(workspace, study_id).tallies.get("flags", {})
     with workspace.reading() as db:
@@ -154,7 +153,7 @@ def listing(workspace: Workspace, study: str | None) -> list[CheckRecord]:
 def remove(workspace: Workspace, name: str, study: str | None) -> None:
     """For a plugin's check that is no longer installed, this only stops releases from saying so."""
     with workspace.writing() as db:
-        study_id = _study_id(db, study)
+        study_id = find_recorded_study(db, study).id
         own = db.scalars(select(StudyCheck.name).filter_by(study_id=study_id)).all()
         if name in own:
             db.execute(delete(StudyCheck).filter_by(study_id=study_id, name=name))
@@ -163,10 +162,6 @@ def remove(workspace: Workspace, name: str, study: str | None) -> None:
             remember_installed(db, forget=name)
         else:
             raise NotFound(f"The study has no check of its own named {name!r}. It has: {', '.join(own) or 'none'}.")
-
-
-def _study_id(db: Session, name: str | None) -> int:
-    return find_study(db, name, fits=exists().where(RecordingSession.study_id == Study.id)).id
 
 
 def _outdate_study(db: Session, study_id: int) -> None:

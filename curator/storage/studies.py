@@ -71,3 +71,8 @@ def revise_protocol(db: Session, study_id: int, protocol: Protocol) -> ProtocolV
         db.execute(update(SessionSummary).where(SessionSummary.study_id == study_id).values(stale=True))
     db.flush()
     return version
+
+
+def find_recorded_study(db: Session, name: str | None) -> Study:
+    """The named study or, given no name, the only one that has sessions."""
+    return find_study(db, name, fits=exists().where(RecordingSession.study_id == Study.id))

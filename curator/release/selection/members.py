@@ -23,6 +23,7 @@ from gazehatch.curator.privacy.disclosure import (
     released_answers,
     released_conditions,
     released_device,
+    stated_as_text,
 )
 from gazehatch.curator.release.configurations import chosen
 from gazehatch.curator.release.configurations.base import ImageBlock, SessionFrames
@@ -174,10 +175,7 @@ def _as_in_workspace(
     released: ReleasedSession, record: SessionRecord, session: RecordingSession, person: Participant
 ) -> dict[str, object]:
     """A session's attributes with the text that a release withholds, which a filter must not take for null."""
-    conditions, answers = (
-        {name: as_text(value) for name, value in each.items() if value is not None}
-        for each in (session.conditions, person.answers)
-    )
+    conditions, answers = stated_as_text(session.conditions), stated_as_text(person.answers)
     device = record.processed.setup and record.processed.setup.device
     row = released.row | {"device": device and as_text(device)}
     return attributes_of(released.model_copy(update={"conditions": conditions, "row": row}), answers)
