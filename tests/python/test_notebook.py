@@ -3,18 +3,20 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from sqlalchemy import select, update
+from sqlalchemy import delete, select, update
 
 import gazehatch as gh
 from gazehatch.schemas.tables.recordings import RecordingSession
-from gazehatch.schemas.tables.summaries import SessionSummary
+from gazehatch.schemas.tables.summaries import SessionSummary, SessionVerdicts
 
 NOTEBOOK = Path(__file__).parents[2] / "examples/find_wrong_labels.ipynb"
 
 
 def mislabel(workspace, frames):
-    """Move single frames' targets by 12 degrees, which is too brief for the check of following."""
+    """Move single frames' targets by 12 degrees, which is usually too brief for the check of following."""
     with workspace.writing() as db:
+        # Rewriting a file outdates no verdict, and on a short path the check does sometimes notice.
+        db.execute(delete(SessionVerdicts))
         db.execute(update(SessionSummary).values(stale=True))
         for session in db.scalars(select(RecordingSession.processed)):
             table = pq.read_table(path := workspace.files.path(session.frames_key))
